@@ -1,0 +1,1 @@
+"""Watch EM fit a Gaussian mixture."""

@@ -1,0 +1,1 @@
+"""Tables: reading them, transforming them, and the examples."""

@@ -1,0 +1,1 @@
+"""Print-quality figures, slides and animations, drawn by matplotlib."""

@@ -1,0 +1,1 @@
+"""What gmmviz saves and opens again."""

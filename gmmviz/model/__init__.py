@@ -1,0 +1,1 @@
+"""The mathematics, in any number of columns."""

@@ -1,0 +1,118 @@
+"""Weighted Gaussians as bare arrays: what the kernel evaluates."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from gmmviz.arrays import Booleans, Floats, Integers
+
+LOG_2PI = math.log(2 * math.pi)
+
+
+@dataclass(frozen=True)
+class Noise:
+    """A uniform component for outliers: its share of the rows, and its density's extent in each column."""
+
+    weight: float
+    low: tuple[float, ...]
+    high: tuple[float, ...]
+
+    @property
+    def log_density(self) -> float:
+        """The same for every row, inside the box or not, so that a new far outlier is noise too."""
+        return -float(np.log(np.subtract(self.high, self.low)).sum())
+
+
+@dataclass(frozen=True, eq=False)
+class Factors:
+    """Covariances (K, D, D), with lower triangular W such that W'W is each one's inverse, and log det W.
+
+    A floored eigenvalue keeps every digit here, where the covariance matrix keeps only a few.
+    """
+
+    covariances: Floats
+    whitening: Floats
+    log_det_whitening: Floats
+
+    @classmethod
+    def of(cls, covariances: Floats) -> "Factors":
+        """Raises `numpy.linalg.LinAlgError` unless all are positive definite."""
+        return cls.from_upper(covariances, np.linalg.cholesky(covariances).mT)
+
+    @classmethod
+    def from_roots(cls, roots: Floats) -> "Factors":
+        """The covariances R'R of (K, M, D) roots R, factored without forming them, so that thin directions survive."""
+        covariances = roots.mT @ roots
+        upper = np.linalg.qr(roots, mode="r")
+        upper *= np.sign(upper.diagonal(0, 1, 2))[:, :, None]
+        return cls.from_upper((covariances + covariances.mT) / 2, upper)
+
+    @classmethod
+    def from_upper(cls, covariances: Floats, upper: Floats) -> "Factors":
+        # Inverting the upper factor needs no pivoting, so columns in very different units lose nothing.
+        whitening = np.linalg.inv(upper).mT.copy()
+        return cls(covariances, whitening, np.add.reduce(np.log(whitening.diagonal(0, 1, 2)), axis=1))
+
+    def take(self, places: Integers | Booleans) -> "Factors":
+        return Factors(self.covariances[places], self.whitening[places], self.log_det_whitening[places])
+
+    def replaced(self, places: Integers | Booleans, new: "Factors") -> "Factors":
+        """These factors with `new` ones at `places`."""
+        copy = self.take(np.arange(len(self.covariances)))
+        copy.covariances[places], copy.whitening[places] = new.covariances, new.whitening
+        copy.log_det_whitening[places] = new.log_det_whitening
+        return copy
+
+    @property
+    def roots(self) -> Floats:
+        """Upper triangular R such that R'R is each covariance."""
+        return np.linalg.inv(self.whitening.mT)
+
+    @property
+    def precisions(self) -> Floats:
+        return self.whitening.mT @ self.whitening
+
+    @property
+    def diagonal(self) -> bool:
+        components, columns, _ = self.covariances.shape
+        return bool(np.count_nonzero(self.covariances) == components * columns)
+
+
+@dataclass(frozen=True, eq=False)
+class Gaussians:
+    """The terms of an E-step. The weights need not sum to 1, which is all that variational Bayes changes."""
+
+    log_weights: Floats
+    means: Floats
+    factors: Factors
+    noise: Noise | None = None
+
+    @property
+    def log_peaks(self) -> Floats:
+        """Each weighted log-density at its own mean."""
+        return self.log_weights + (self.factors.log_det_whitening - 0.5 * LOG_2PI * self.means.shape[1])
+
+    @property
+    def arguments(self) -> tuple[Floats, Floats, Floats, bool]:
+        """These terms as the compiled loops take them."""
+        log_peaks = self.log_peaks
+        if self.noise is not None:
+            log_peaks = np.append(log_peaks, log_of(self.noise.weight) + self.noise.log_density)
+        return log_peaks, np.ascontiguousarray(self.means), self.factors.whitening, self.factors.diagonal
+
+    @property
+    def cost_per_row(self) -> int:
+        """Roughly the nanoseconds that a pass spends on a row."""
+        k, columns = self.means.shape
+        return k * (4 + columns * columns // 10)
+
+    @property
+    def terms(self) -> int:
+        """The Gaussians and, last, the noise component if there is one."""
+        return len(self.means) + (self.noise is not None)
+
+
+def log_of(weights: Floats | float) -> Floats:
+    """Logarithms that stay finite at zero, so that an empty component needs no special case."""
+    return np.log(np.maximum(weights, 1e-300))

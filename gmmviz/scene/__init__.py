@@ -1,0 +1,1 @@
+"""What to draw, as arrays. The window shows it live and `figures` prints it."""
