@@ -1,0 +1,161 @@
+"""One column of a table: its numbers, and its cells as they were written."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from gmmviz.arrays import Floats, Integers
+from gmmviz.data.options import Role
+from gmmviz.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """Row i holds texts[codes[i]], or nothing where the code is -1.
+
+    Edits touch only the codes, so they stay cheap and every version of a table shares the texts.
+    """
+
+    texts: Any  # a tuple of str, or a pyarrow string array
+    codes: Integers
+
+    @classmethod
+    def of(cls, cells: Iterable[str | None]) -> "Cells":
+        seen: dict[str, int] = {}
+        codes = [seen.setdefault(cell, len(seen)) if cell else -1 for cell in cells]
+        return cls(tuple(seen), np.array(codes, dtype=np.int32))
+
+    def strings(self) -> list[str]:
+        """The texts that the codes refer to."""
+        return list(self.texts) if isinstance(self.texts, tuple) else self.texts.to_pylist()
+
+    def at(self, codes: Integers) -> list[str]:
+        if isinstance(self.texts, tuple):
+            return [self.texts[code] if code >= 0 else "" for code in codes.tolist()]
+        return [text or "" for text in self.arrow(codes).to_pylist()]
+
+    def arrow(self, codes: Integers) -> Any:
+        import pyarrow as pa
+
+        texts = pa.array(self.texts, pa.string()) if isinstance(self.texts, tuple) else self.texts
+        return texts.take(pa.array(codes, mask=codes < 0))
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    name: str
+    role: Role
+    numbers: Floats | None = None  # NaN where missing; None if the column is not numeric
+    cells: Cells | None = None  # None if the numbers say it all
+    dirty: Integers | None = None  # for each row, the line of a cell that should be a number and is not; else 0
+
+    @classmethod
+    def of_text(cls, name: str, role: Role, cells: Iterable[str | None]) -> "Column":
+        return cls(name, role, None, Cells.of(cells))
+
+    def __len__(self) -> int:
+        if self.cells is not None:
+            return len(self.cells.codes)
+        return 0 if self.numbers is None else len(self.numbers)
+
+    @property
+    def missing(self) -> int:
+        """How many rows have no value."""
+        if self.numbers is not None:
+            return int(np.isnan(self.numbers).sum())
+        return 0 if self.cells is None else int((self.cells.codes < 0).sum())
+
+    def text(self) -> list[str]:
+        """The cells as written, empty where missing. A number with no written form gets its shortest exact one."""
+        written = [""] * len(self) if self.cells is None else self.cells.at(self.cells.codes)
+        if self.numbers is None:
+            return written
+        return [cell or number_text(number) for cell, number in zip(written, self.numbers.tolist(), strict=True)]
+
+    def arrow(self) -> Any:
+        """The column for export: numbers where they lose nothing, otherwise the cells as written."""
+        import pyarrow as pa
+
+        if self.numbers is not None and self._numbers_say_it_all():
+            return pa.array(self.numbers, mask=np.isnan(self.numbers))
+        assert self.cells is not None
+        if self.numbers is not None and ((self.cells.codes < 0) & ~np.isnan(self.numbers)).any():
+            return pa.array([cell or None for cell in self.text()], pa.string())
+        return self.cells.arrow(self.cells.codes)
+
+    def _numbers_say_it_all(self) -> bool:
+        clean = self.dirty is None or not self.dirty.any()
+        return self.cells is None or (self.role == "feature" and clean)
+
+    def classes(self) -> tuple[tuple[str, ...], Integers]:
+        """The distinct values in sorted order, and each row's place among them (-1 where missing)."""
+        codes = np.full(len(self), -1, dtype=np.intp)
+        if self.numbers is not None and (self.dirty is None or not self.dirty.any()):
+            present = ~np.isnan(self.numbers)
+            _, first, codes[present] = np.unique(self.numbers[present], return_index=True, return_inverse=True)
+            return tuple(self.take(np.flatnonzero(present)[first]).text()), codes
+        assert self.cells is not None
+        present = self.cells.codes >= 0
+        used, places = np.unique(self.cells.codes[present], return_inverse=True)
+        texts = self.cells.at(used)
+        names = {name: place for place, name in enumerate(sorted(set(texts)))}
+        codes[present] = np.array([names[text] for text in texts], dtype=np.intp)[places]
+        return tuple(names), codes
+
+    def complaint(self) -> str | None:
+        """Why the column cannot be used as numbers, if it cannot."""
+        if self.numbers is None:
+            present = np.flatnonzero(self.cells.codes >= 0)[:1] if self.cells else np.empty(0, dtype=int)
+            example = "".join(f" such as '{shortened(text)}'" for text in self.take(present).text())
+            return f"Column '{self.name}' holds text{example}, not numbers. Choose a numeric column."
+        if self.dirty is None or not self.dirty.any():
+            return None
+        rows = np.flatnonzero(self.dirty)
+        text = shortened(self.take(rows[:1]).text()[0])
+        others = f" ({len(rows):,} such cells in this column)" if len(rows) > 1 else ""
+        return (
+            f"Line {self.dirty[rows[0]]}, column '{self.name}': '{text}' is not a number{others}. "
+            "Correct it, or name it as a missing value in the import options (--missing)."
+        )
+
+    def checked_numbers(self) -> Floats:
+        if complaint := self.complaint():
+            raise InputError(complaint)
+        assert self.numbers is not None
+        return self.numbers
+
+    def take(self, rows: Any) -> "Column":
+        return replace(
+            self,
+            numbers=None if self.numbers is None else self.numbers[rows],
+            cells=None if self.cells is None else Cells(self.cells.texts, self.cells.codes[rows]),
+            dirty=None if self.dirty is None else self.dirty[rows],
+        )
+
+    def appended(self, numbers: Floats) -> "Column":
+        """The column with more rows, which are empty where `numbers` is NaN."""
+        if self.numbers is None and not np.isnan(numbers).all():
+            raise InputError(f"Column '{self.name}' holds text, so numbers cannot be added to it.")
+        count = len(numbers)
+        return replace(
+            self,
+            numbers=None if self.numbers is None else np.concatenate([self.numbers, numbers]),
+            cells=None if self.cells is None else Cells(self.cells.texts, _extended(self.cells.codes, count, -1)),
+            dirty=None if self.dirty is None else _extended(self.dirty, count, 0),
+        )
+
+
+def _extended(values: Integers, count: int, fill: int) -> Integers:
+    return np.concatenate([values, np.full(count, fill, dtype=values.dtype)])
+
+
+def number_text(number: float) -> str:
+    return "" if number != number else repr(number).removesuffix(".0")
+
+
+def shortened(text: str, length: int = 40) -> str:
+    """Text from a file, made fit for one line of a message."""
+    text = "".join(character if character.isprintable() else " " for character in text[: length + 1])
+    return text if len(text) <= length else text[:length] + "…"

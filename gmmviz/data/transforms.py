@@ -1,0 +1,150 @@
+"""Changes of scale made before fitting: log or arcsinh by column, then standardising, then principal components."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from gmmviz.arrays import Floats
+from gmmviz.data.projection import column_means, principal_variances
+from gmmviz.errors import InputError
+
+# An axis with less than this share of the largest variance holds only rounding error, which whitening would blow up.
+_NEGLIGIBLE = 1e-13
+
+
+@dataclass(frozen=True)
+class Recipe:
+    log: tuple[str, ...] = ()
+    arcsinh: tuple[str, ...] = ()
+    standardise: bool = False
+    pca: float | None = None  # the share of the variance to keep
+    whiten: bool = False  # unit variance on every principal axis; without `pca`, all the axes are kept
+
+    def __post_init__(self) -> None:
+        if self.pca is not None and not 0 < self.pca <= 1:
+            raise InputError(f"The share of variance for PCA to keep must be above 0 and at most 1, not {self.pca}.")
+        if both := [name for name in self.log if name in self.arcsinh]:
+            raise InputError(f"Column '{both[0]}' cannot have both log and arcsinh. Choose one.")
+
+    def __bool__(self) -> bool:
+        return bool(self.log or self.arcsinh or self.standardise or self.rotates)
+
+    @property
+    def rotates(self) -> bool:
+        return self.pca is not None or self.whiten
+
+
+@dataclass(frozen=True, eq=False)
+class Transform:
+    """A recipe with what it learned from the data: output = ((warp(x) - centre) / scale) @ axes / spread."""
+
+    recipe: Recipe
+    columns: tuple[str, ...]
+    centre: Floats  # (D,)
+    scale: Floats  # (D,)
+    axes: Floats | None = None  # (D, M), orthonormal
+    spread: Floats | None = None  # (M,)
+
+    @classmethod
+    def learn(cls, recipe: Recipe, values: Floats, columns: Sequence[str]) -> "Transform":
+        if unknown := [name for name in recipe.log + recipe.arcsinh if name not in columns]:
+            raise InputError(f"Column '{unknown[0]}' cannot be transformed: it is not one of {', '.join(columns)}.")
+        transform = cls(recipe, tuple(columns), np.zeros(len(columns)), np.ones(len(columns)))
+        warped = transform._warped(values)
+        if recipe.standardise or recipe.rotates:
+            transform = replace(transform, centre=column_means(warped))
+        if recipe.standardise:
+            deviation = np.sqrt(column_means((warped - transform.centre) ** 2))
+            is_constant = deviation <= 1e-14 * np.abs(transform.centre)
+            transform = replace(transform, scale=np.where(is_constant, 1, deviation))
+        if not recipe.rotates:
+            return transform
+        _, axes, variances = principal_variances(warped / transform.scale)
+        if not variances[0] > 0:
+            raise InputError("PCA needs at least two different rows.")
+        enough = np.searchsorted(np.cumsum(variances) / variances.sum(), recipe.pca or 1) + 1
+        kept = min(int(enough), int((variances > _NEGLIGIBLE * variances[0]).sum()))
+        spread = np.sqrt(variances[:kept]) if recipe.whiten else np.ones(kept)
+        return replace(transform, axes=np.ascontiguousarray(axes[:, :kept]), spread=spread)
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        if self.axes is not None:
+            return tuple(f"PC{place + 1}" for place in range(self.axes.shape[1]))
+        names = {name: f"log({name})" for name in self.recipe.log}
+        names |= {name: f"arcsinh({name})" for name in self.recipe.arcsinh}
+        suffix = " (standardised)" if self.recipe.standardise else ""
+        return tuple(names.get(name, name) + suffix for name in self.columns)
+
+    def apply(self, values: Floats) -> Floats:
+        """(N, D) raw rows as (N, M) outputs. With PCA, a row that lacks any cell lacks every output."""
+        scaled = (self._warped(values) - self.centre) / self.scale
+        return scaled if self.axes is None else scaled @ (self.axes / self.spread)
+
+    def invert(self, values: Floats) -> Floats:
+        """(N, M) outputs in the original units. The axes that PCA dropped come back at their means."""
+        values = np.asarray(values, dtype=float)
+        scaled = values if self.axes is None else (values * self.spread) @ self.axes.T
+        raw = scaled * self.scale + self.centre
+        with np.errstate(over="ignore"):
+            for names, inverse in ((self.recipe.log, np.exp), (self.recipe.arcsinh, np.sinh)):
+                raw[..., self._places(names)] = inverse(raw[..., self._places(names)])
+        return raw
+
+    def log_jacobian(self, values: Floats) -> Floats:
+        """(N,) to add to a log-density of the outputs to get that of the raw rows, over the cells they have.
+
+        Where PCA dropped axes, the result is a density within the kept subspace.
+        """
+        values = np.asarray(values, dtype=float)
+        slopes = np.broadcast_to(-np.log(self.scale), values.shape).copy()
+        logs, arcsinhs = self._places(self.recipe.log), self._places(self.recipe.arcsinh)
+        slopes[:, logs] -= self._warped(values)[:, logs]
+        slopes[:, arcsinhs] -= np.log(np.hypot(1, values[:, arcsinhs]))
+        total = slopes.sum(axis=1, where=np.isfinite(values))
+        return total if self.spread is None else total - np.log(self.spread).sum()
+
+    def _places(self, names: Sequence[str]) -> list[int]:
+        return [place for place, name in enumerate(self.columns) if name in names]
+
+    def _warped(self, values: Floats) -> Floats:
+        warped = np.array(values, dtype=float, order="C")
+        warped[np.isinf(warped)] = np.nan
+        for place in self._places(self.recipe.log):
+            if len(rows := np.flatnonzero(warped[:, place] <= 0)):
+                raise InputError(
+                    f"Column '{self.columns[place]}' has {warped[rows[0], place]:g} in row {rows[0] + 1}, and a log "
+                    "needs values above zero. Use arcsinh, which takes any value."
+                )
+            warped[:, place] = np.log(warped[:, place])
+        for place in self._places(self.recipe.arcsinh):
+            warped[:, place] = np.arcsinh(warped[:, place])
+        return warped
+
+    def to_json(self) -> dict[str, Any]:
+        recipe = asdict(self.recipe) | {"log": list(self.recipe.log), "arcsinh": list(self.recipe.arcsinh)}
+        arrays = {"centre": self.centre, "scale": self.scale, "axes": self.axes, "spread": self.spread}
+        learned = {name: array.tolist() for name, array in arrays.items() if array is not None}
+        return {"recipe": recipe, "columns": list(self.columns), **learned}
+
+    @classmethod
+    def from_json(cls, plain: Mapping[str, Any]) -> "Transform":
+        try:
+            given = plain["recipe"]
+            recipe = Recipe(**{**given, **{kind: tuple(given.get(kind, ())) for kind in ("log", "arcsinh")}})
+            columns = tuple(map(str, plain["columns"]))
+            shapes: dict[str, tuple[int, ...]] = {"centre": (len(columns),), "scale": (len(columns),)}
+            if recipe.rotates:
+                shapes |= {"axes": (len(columns), len(plain["spread"])), "spread": (len(plain["spread"]),)}
+            arrays = {name: np.array(plain[name], dtype=float) for name in shapes}
+            if (
+                all(array.shape == shapes[name] and np.isfinite(array).all() for name, array in arrays.items())
+                and all((arrays[name] > 0).all() for name in ("scale", "spread") if name in arrays)
+                and set(recipe.log + recipe.arcsinh) <= set(columns)
+            ):
+                return cls(recipe, columns, **arrays)
+        except (KeyError, TypeError, ValueError, OverflowError):
+            pass
+        raise InputError("The stored transform is damaged or incomplete. Fit the model again.")
