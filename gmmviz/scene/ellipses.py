@@ -1,0 +1,74 @@
+"""Covariance ellipses of a stated mass, the marks at the means, and the handles that reshape them."""
+
+import numpy as np
+
+from gmmviz.arrays import Floats
+from gmmviz.model.mixture import Mixture
+from gmmviz.scene.frame import Limits, Line, Shape, Text
+from gmmviz.scene.scene import Scene
+from gmmviz.scene.theme import rgba
+from gmmviz.scene.viewport import Paper
+
+_ANGLES = np.linspace(0, 2 * np.pi, 97)
+CIRCLE = np.column_stack((np.cos(_ANGLES), np.sin(_ANGLES)))
+PEN_UP = np.full((1, 2), np.nan)
+# Past this many components, marks and heavy lines would hide the points.
+MOST_MARKED = 40
+# A component with less than this share has faded, and is drawn faintly.
+FADED_WEIGHT = 0.002
+HANDLE_MASS = 0.95
+
+
+def radius_holding(mass: float) -> float:
+    """The Mahalanobis radius inside which a Gaussian in two columns has this much of its mass."""
+    return float(np.sqrt(-2 * np.log1p(-mass)))
+
+
+def outlines(flat: Mixture, mass: float) -> Floats:
+    """(K, n, 2): each component's ellipse, as a transformed circle."""
+    return flat.means[:, None] + radius_holding(mass) * CIRCLE @ flat.factors.roots
+
+
+def joined(pieces: Floats | list[Floats]) -> Floats:
+    """Several lines as one, with the pen lifted between them."""
+    return np.concatenate([part for piece in pieces for part in (piece, PEN_UP)])
+
+
+def ellipses(scene: Scene, flat: Mixture) -> list[Line]:
+    """`flat` is the scene's mixture in the picture's two coordinates."""
+    crowded, lines = flat.k > MOST_MARKED, []
+    masses = sorted(scene.view.masses)[: 1 if crowded else None]
+    for order, mass in enumerate(masses):
+        for k, outline in enumerate(outlines(flat, mass)):
+            faded = flat.weights[k] < FADED_WEIGHT and not crowded and k not in scene.marked
+            width = 1.0 if crowded or faded else (2.0 if order == 0 else 1.25) + (k == scene.selected)
+            lines.append(Line(outline, rgba(scene.colour(k), 0.25 if faded else 1.0), width))
+    return lines
+
+
+def mean_marks(scene: Scene, places: Floats, weights: Floats) -> list[Shape]:
+    """A numbered mark at each of `places` (K, 2). A collapsed component says so."""
+    if len(places) > MOST_MARKED or scene.groups is not None:
+        return []
+    marks: list[Shape] = []
+    for k, (x, y) in enumerate(places.tolist()):
+        badge = rgba(scene.colour(k), 0.3 if weights[k] < FADED_WEIGHT and k not in scene.marked else 1.0)
+        bright = 0.3 * badge[0] + 0.59 * badge[1] + 0.11 * badge[2] > 140
+        marks.append(Text(x, y, str(k + 1), rgba("#14171c" if bright else "#ffffff"), badge))
+        if k in scene.marked:
+            marks.append(Text(x, y, "     collapsed", rgba(scene.theme.warning), align="left"))
+    return marks
+
+
+def handles(flat: Mixture, k: int, limits: Limits, paper: Paper) -> Floats:
+    """(2, 2): the offsets from the mean to the ends of the ellipse's two axes, as they look on the screen."""
+    pixels = np.array([paper.width / limits.width, paper.height / limits.height])
+    _, lengths, directions = np.linalg.svd(flat.factors.roots[k] * pixels)
+    return radius_holding(HANDLE_MASS) * lengths[:, None] * directions / pixels
+
+
+def mass_caption(scene: Scene) -> str:
+    if scene.mixture is None or not scene.view.masses:
+        return ""
+    masses = sorted(scene.view.masses)[: 1 if scene.mixture.k > MOST_MARKED else None]
+    return f"Ellipses hold {' and '.join(f'{100 * mass:.3g}%' for mass in masses)} of each component"

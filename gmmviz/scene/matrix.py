@@ -1,0 +1,93 @@
+"""A scatter matrix: every pair of a few columns, in one picture whose cells are a unit square each."""
+
+from itertools import permutations
+
+import numpy as np
+
+from gmmviz.arrays import Floats, Integers
+from gmmviz.scene import ellipses
+from gmmviz.scene.cloud import cloud
+from gmmviz.scene.frame import Frame, Limits, Line, Shape, Text
+from gmmviz.scene.histogram import bars, bins, curve_points, weighted_densities
+from gmmviz.scene.scene import Scene
+from gmmviz.scene.theme import rgba
+from gmmviz.scene.viewport import Memo, Paper, number_text, round_values, span
+
+MOST_COLUMNS = 6
+MOST_ROWS = 20_000
+GAP = 0.03
+SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1], [0, 0]])
+
+
+def shown_columns(scene: Scene) -> list[int]:
+    """All of a few columns; of many, the view's pair and those that follow its first."""
+    count, pair = len(scene.columns), scene.view.pair or (0, 1)
+    following = [(pair[0] + step) % count for step in range(count)]
+    return sorted(list(dict.fromkeys((*pair, *following)))[:MOST_COLUMNS])
+
+
+def scatter_matrix(scene: Scene, paper: Paper, memo: Memo) -> Frame:
+    columns, theme, mixture = shown_columns(scene), scene.theme, scene.mixture
+    size, identity = len(columns), np.eye(len(scene.columns))
+    ranges = memo.get("ranges", scene.values, columns, lambda: np.array([span(scene.values[:, at]) for at in columns]))
+    low, width = ranges[:, 0], ranges[:, 1] - ranges[:, 0]
+    pairs = [list(pair) for pair in permutations(range(size), 2)]
+
+    def in_cell(shares: Floats, across: int, down: int) -> Floats:
+        return (across, size - 1 - down) + GAP + (1 - 2 * GAP) * shares
+
+    def lay_out() -> tuple[Floats, Integers]:
+        count = len(scene.values)
+        rows = np.sort(np.random.default_rng(0).choice(count, min(count, MOST_ROWS), replace=False))
+        shares = (scene.values[np.ix_(rows, columns)] - low) / width
+        return np.concatenate([in_cell(shares[:, pair], *pair) for pair in pairs]), np.tile(rows, len(pairs))
+
+    points, rows = memo.get("cells", ranges, None, lay_out)
+    counted = memo.get(
+        "diagonal",
+        ranges,
+        None,
+        lambda: [bins(scene.values[:, at], scene.weights, *ranges[n]) for n, at in enumerate(columns)],
+    )
+    limits = Limits(0, size, 0, size)
+    borders = [in_cell(SQUARE, across, down) for across in range(size) for down in range(size)]
+    shapes: list[Shape] = [
+        Line(ellipses.joined(borders), rgba(theme.border)),
+        cloud(scene, points, limits, paper, memo, rows),
+    ]
+    for n, (edges, densities) in enumerate(counted):
+        tallest = 1.35 * densities.max() or 1.0
+        outline = bars(((edges - low[n]) / width[n]).clip(0, 1), densities / tallest, 0, theme)
+        shapes.append(Line(in_cell(outline.points, n, n), outline.colour, 0, outline.fill))
+        if mixture is not None and mixture.k <= ellipses.MOST_MARKED:
+            marginal = mixture.mapped(identity[:, [columns[n]]])
+            x = curve_points(marginal, ranges[n, 0], ranges[n, 1], 60)
+            for k, part in enumerate(weighted_densities(marginal, x).T[: mixture.k]):
+                curve = np.column_stack(((x - low[n]) / width[n], np.minimum(part / tallest, 1)))
+                shapes.append(Line(in_cell(curve, n, n), rgba(scene.colour(k))))
+        name, room = scene.columns[columns[n]], max(int(paper.width / size / 8), 4)
+        shapes.append(
+            Text(n + 0.5, size - n - 0.13, name if len(name) <= room else name[: room - 1] + "…", rgba(theme.ink))
+        )
+    notes = [
+        f"Pairs of {size} of {len(scene.columns)} columns" if size < len(scene.columns) else "Each pair is a projection"
+    ]
+    if mixture is not None and scene.view.masses:
+        mass, rings = max(scene.view.masses), []
+        for pair in pairs:
+            outlines = ellipses.outlines(mixture.mapped(identity[:, columns][:, pair]), mass)[:, ::2]
+            shares = (outlines - low[pair]) / width[pair]
+            shares[((shares < 0) | (shares > 1)).any(axis=2)] = np.nan
+            rings.append(in_cell(shares, *pair))
+        shapes += [Line(ellipses.joined([cell[k] for cell in rings]), rgba(scene.colour(k))) for k in range(mixture.k)]
+        notes.insert(0, f"Ellipses hold {100 * mass:.3g}% of each component")
+    if len(scene.values) > MOST_ROWS:
+        notes.append(f"a random {MOST_ROWS:,} rows")
+    marks = [
+        (n, GAP + (1 - 2 * GAP) * (value - low[n]) / width[n], number_text(value, 0.8 * width[n] / 3))
+        for n in range(size)
+        for value in round_values(low[n] + 0.1 * width[n], low[n] + 0.9 * width[n], 3)
+    ]
+    x_ticks = tuple((n + place, text) for n, place, text in marks)
+    y_ticks = tuple((size - 1 - n + place, text) for n, place, text in marks)
+    return Frame(limits, "", "", tuple(shapes), " · ".join(notes), x_ticks=x_ticks, y_ticks=y_ticks)

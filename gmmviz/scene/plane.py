@@ -1,0 +1,113 @@
+"""Two columns, or a projection of more, as points with ellipses and contours."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gmmviz.arrays import Floats
+from gmmviz.data.projection import principal_axes
+from gmmviz.model.mixture import Mixture
+from gmmviz.scene import contours, ellipses
+from gmmviz.scene.cloud import annotations, cloud, plain_dots
+from gmmviz.scene.frame import Frame, Limits, Line, Shape
+from gmmviz.scene.scene import Scene
+from gmmviz.scene.theme import rgba
+from gmmviz.scene.viewport import Memo, Paper, span, with_equal_scales
+
+MOST_GHOSTS = 240
+MOST_TRAIL_STEPS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Projection:
+    """The map from the model's columns to the picture's two."""
+
+    pair: tuple[int, int] | None
+    origin: Floats  # (D,)
+    axes: Floats  # (D, 2)
+    labels: tuple[str, str]
+
+    @classmethod
+    def of(cls, values: Floats, columns: tuple[str, ...], pair: tuple[int, int] | None) -> "Projection":
+        if pair is None and len(values) > 2:
+            # In standard units, or the column with the largest numbers would be the first axis by itself.
+            some = np.ma.masked_invalid(values[:: 1 + len(values) // 50_000])
+            scale = np.ma.filled(some.std(axis=0), 0.0)
+            scale[scale == 0] = 1.0
+            origin, axes, shares = principal_axes(some.filled(np.nan) / scale)
+            if axes.shape[1] >= 2:
+                first, second = (f"Principal component {at + 1} ({shares[at]:.0%} of variance)" for at in (0, 1))
+                return cls(None, origin * scale, axes[:, :2] / scale[:, None], (first, second))
+        across, up = pair or (0, 1)
+        axes = np.eye(len(columns))[:, [across, up]]
+        return cls((across, up), np.zeros(len(columns)), axes, (columns[across], columns[up]))
+
+    def place(self, rows: Floats) -> Floats:
+        if self.pair is None:
+            return np.nan_to_num(rows - self.origin) @ self.axes
+        return rows if self.pair == (0, 1) and rows.shape[1] == 2 else rows.take(self.pair, axis=1)
+
+    def flatten(self, mixture: Mixture) -> Mixture:
+        """The exact marginal in the picture's coordinates."""
+        return mixture if self.pair == (0, 1) and mixture.columns == 2 else mixture.mapped(self.axes, self.origin)
+
+
+def plane(scene: Scene, paper: Paper, memo: Memo) -> Frame:
+    view, values = scene.view, scene.values
+    projection = memo.get(
+        "projection", values, (view.pair, scene.columns), lambda: Projection.of(values, scene.columns, view.pair)
+    )
+    points = memo.get("places", projection, None, lambda: projection.place(values))
+    flat = scene.mixture and projection.flatten(scene.mixture)
+    limits = view.limits or _fitted(points, flat)
+    if view.equal_scales:
+        limits = with_equal_scales(limits, paper)
+
+    shapes: list[Shape] = []
+    bar, notes = None, [ellipses.mass_caption(scene)]
+    if flat is not None and scene.groups is not None and len(scene.columns) == 2:
+        shapes += contours.decision_regions(scene, flat, limits, paper)
+    elif flat is not None and (view.contours or view.shading):
+        bar = contours.colour_bar(projection.flatten(scene.start) if scene.start else flat, scene.theme)
+        shapes += contours.contours(scene, flat, bar, limits, paper)
+    shapes.append(cloud(scene, points, limits, paper, memo))
+    if flat is not None:
+        shapes += _ghosts(scene, projection) + _trails(scene, projection, flat) + ellipses.ellipses(scene, flat)
+        shapes += ellipses.mean_marks(scene, flat.means, flat.weights)
+        if scene.selected is not None and len(scene.columns) == 2:
+            reach = ellipses.handles(flat, scene.selected, limits, paper)
+            ends = flat.means[scene.selected] + np.concatenate((reach, -reach))
+            shapes += [plain_dots(ends, scene.theme.canvas, 11), plain_dots(ends, scene.theme.ink, 11, hollow=True)]
+    shapes += annotations(scene, projection.place)
+
+    if len(scene.columns) > 2:
+        standardised = " standardised" * (projection.pair is None)
+        notes.append(f"A projection of {len(scene.columns)}{standardised} columns")
+    if unplaced := memo.get("unplaced", points, None, lambda: int(np.isnan(points[:, 0] + points[:, 1]).sum())):
+        notes.append(f"{unplaced:,} with a missing value not drawn")
+    return Frame(limits, *projection.labels, tuple(shapes), " · ".join(filter(None, notes)), colour_bar=bar)
+
+
+def _fitted(points: Floats, flat: Mixture | None) -> Limits:
+    """Around the points or, with too few to show a range, around the mixture."""
+    if flat is not None and len(points) < 2:
+        points = np.concatenate((points, *ellipses.outlines(flat, 0.99)))
+    return Limits(*span(points[:, 0]), *span(points[:, 1]))
+
+
+def _ghosts(scene: Scene, projection: Projection) -> list[Line]:
+    if not scene.ghosts:
+        return []
+    some = scene.ghosts[: max(MOST_GHOSTS // scene.ghosts[0].k // 2, 1)]
+    mass = min(scene.view.masses, default=0.5)
+    outlines = np.array([ellipses.outlines(projection.flatten(ghost), mass)[:, ::2] for ghost in some])
+    return [Line(ellipses.joined(outlines[:, k]), rgba(scene.colour(k), 0.2)) for k in range(outlines.shape[1])]
+
+
+def _trails(scene: Scene, projection: Projection, flat: Mixture) -> list[Line]:
+    if not scene.view.trails or not scene.earlier:
+        return []
+    # The early steps are the long ones, so a long run is thinned towards its end.
+    places = np.unique(np.geomspace(1, len(scene.earlier), MOST_TRAIL_STEPS).round().astype(int)) - 1
+    paths = np.array([*(projection.place(scene.earlier[at].means) for at in places), flat.means])
+    return [Line(paths[:, k], rgba(scene.colour(k), 0.9), 1.5) for k in range(flat.k)]

@@ -1,0 +1,102 @@
+"""Many points as an image. Each pixel is given to one point once per view; a frame then only colours those owners."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numba import types
+
+from gmmviz.arrays import Bytes, Floats, Integers
+from gmmviz.jit import compiled, filled, given
+from gmmviz.scene.frame import Limits
+
+# A point nearly alone in a square of this many pixels is drawn large enough to see, however many others there are.
+NEIGHBOURHOOD = 16
+LONELY_COUNT = 3
+LEAST_LONELY_RADIUS = 1.6
+# The densest pixel is mixed this far towards the theme's ink, so that a solid cloud still shows where its mass is.
+DEEPEST_SHADE = 0.55
+
+
+@compiled(
+    given(2), types.UniTuple(types.float64, 4), types.float64, types.float64,
+    filled(2, types.float32), filled(2, types.int32),
+)  # fmt: skip
+def _stamp(
+    points: Floats, mapping: tuple[float, ...], radius: float, lonely_radius: float, cover: Floats, owners: Integers
+) -> None:
+    """Add each point's antialiased disc to `cover`. A pixel belongs to the last point that covers most of it."""
+    left, across, top, down = mapping
+    height, width = cover.shape
+    crowd = np.zeros((height // NEIGHBOURHOOD + 1, width // NEIGHBOURHOOD + 1), dtype=np.int32)
+    for row in range(len(points)):
+        x, y = (points[row, 0] - left) * across, (top - points[row, 1]) * down
+        if 0 <= x < width and 0 <= y < height:
+            crowd[int(y) // NEIGHBOURHOOD, int(x) // NEIGHBOURHOOD] += 1
+    for row in range(len(points)):
+        x, y = (points[row, 0] - left) * across, (top - points[row, 1]) * down
+        if not (0 <= x < width and 0 <= y < height):
+            continue
+        reach = lonely_radius if crowd[int(y) // NEIGHBOURHOOD, int(x) // NEIGHBOURHOOD] <= LONELY_COUNT else radius
+        if reach <= 0.5:
+            cover[int(y), int(x)] += 1
+            owners[int(y), int(x)] = row
+            continue
+        for i in range(max(int(y - reach), 0), min(int(y + reach) + 1, height)):
+            for j in range(max(int(x - reach), 0), min(int(x + reach) + 1, width)):
+                share = min(reach + 0.5 - np.sqrt((j + 0.5 - x) ** 2 + (i + 0.5 - y) ** 2), 1.0)
+                if share > 0:
+                    if share > 0.5 or share > cover[i, j]:
+                        owners[i, j] = row
+                    cover[i, j] += share
+
+
+@compiled(
+    given(1, types.int64), given(1, types.int32), given(1, types.uint8), given(1, types.uint8),
+    given(2, types.uint8), types.UniTuple(types.int64, 3), filled(2, types.uint8),
+)  # fmt: skip
+def _paint(
+    places: Integers, slots: Integers, opacity: Bytes, shade: Bytes, colours: Bytes, ink: tuple[int, ...], pixels: Bytes
+) -> None:
+    for n in range(len(places)):
+        mix = np.int64(shade[n])
+        for channel in range(3):
+            pixels[places[n], channel] = (colours[slots[n], channel] * (256 - mix) + ink[channel] * mix) >> 8
+        pixels[places[n], 3] = opacity[n]
+
+
+@dataclass(frozen=True, eq=False)
+class Raster:
+    shape: tuple[int, int]
+    owners: Integers  # the points that own a pixel
+    places: Integers  # the covered pixels; then for each of them:
+    slots: Integers  # its owner's place in `owners`
+    opacity: Bytes
+    shade: Bytes
+
+    @classmethod
+    def of(cls, points: Floats, limits: Limits, shape: tuple[int, int], radius: float, pixel_ratio: float) -> "Raster":
+        """`points` (n, 2) must be finite, and `shape` and `radius` are in device pixels."""
+        cover, owner_of = np.zeros(shape, dtype=np.float32), np.empty(shape, dtype=np.int32)
+        mapping = (float(limits.left), shape[1] / limits.width, float(limits.top), shape[0] / limits.height)
+        _stamp(points, mapping, radius, max(radius, LEAST_LONELY_RADIUS * pixel_ratio), cover, owner_of)
+        places = np.flatnonzero(cover.ravel() > 0)
+        depth, owned_by = cover.take(places), owner_of.take(places)
+        owning = np.zeros(len(points), dtype=bool)
+        owning[owned_by] = True
+        owners = np.flatnonzero(owning)
+        slot_of = np.empty(len(points), dtype=np.int32)
+        slot_of[owners] = np.arange(len(owners))
+        # The scale follows the bulk of the pixels, so that one pile of duplicates does not flatten the rest.
+        deepest = max(float(np.quantile(depth[:: 1 + len(depth) // 5000], 0.995)) if len(depth) else 0.0, 12.0)
+        density = np.log(np.clip(depth, 1, deepest)) / np.float32(np.log(deepest))
+        opacity = np.minimum(depth, 1) * np.minimum(0.7 + 0.8 * density, 1)
+        shade = DEEPEST_SHADE * density * density * density
+        return cls(
+            shape, owners, places, slot_of.take(owned_by), (255 * opacity).astype("u1"), (255 * shade).astype("u1")
+        )
+
+    def painted(self, colours: Bytes, ink: tuple[int, ...]) -> Bytes:
+        """The image, given (owners, RGB)."""
+        pixels = np.zeros((*self.shape, 4), dtype=np.uint8)
+        _paint(self.places, self.slots, self.opacity, self.shade, colours, ink, pixels.reshape(-1, 4))
+        return pixels

@@ -1,0 +1,49 @@
+"""The light and dark themes: neutral surfaces, one accent, and colour kept for the components."""
+
+from dataclasses import dataclass
+
+Colour = tuple[int, int, int, int]
+
+
+def rgba(code: str, opacity: float = 1.0) -> Colour:
+    """A colour from "#rrggbb"."""
+    red, green, blue = bytes.fromhex(code[1:])
+    return red, green, blue, round(255 * opacity)
+
+
+@dataclass(frozen=True)
+class Theme:
+    name: str
+    canvas: str
+    surface: str
+    border: str
+    ink: str
+    muted: str
+    grey: str  # points with no component yet, and noise
+    accent: str
+    warning: str
+    contour_near: str
+    contour_far: str
+    palette: tuple[str, ...]
+
+    def component(self, index: int) -> str:
+        """The colour of a component or class; -1 is noise, or no label."""
+        return self.grey if index < 0 else self.palette[index % len(self.palette)]
+
+
+# Okabe and Ito's colours come first, with their yellow darkened to show on white.
+LIGHT = Theme(
+    "light", "#ffffff", "#f5f6f8", "#d8dce2", "#1c2129", "#5d6673", "#8c939d", "#1f62c4", "#a84300", "#39435a", "#d5dae3",
+    (
+        "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#b8a900", "#332288", "#882255", "#117733",
+        "#8c5a2b", "#9467f0", "#ee3377", "#00b8b8", "#7fb800", "#004d5c", "#ff9d8a", "#aa11bb", "#5c5200", "#9aa7ff",
+    ),
+)  # fmt: skip
+DARK = Theme(
+    "dark", "#14171c", "#1d2128", "#353b46", "#e7eaef", "#9ba4b2", "#7f8792", "#3474d4", "#ffab66", "#c4cde0", "#333a47",
+    (
+        "#2f95dc", "#f0ac1a", "#14b789", "#dd8cba", "#ee7020", "#8fd3fa", "#f0e442", "#7b68d9", "#c2457f", "#4a9c4a",
+        "#b5804d", "#bb9bff", "#ff5c8f", "#2ee0d6", "#a4dc30", "#3d8b99", "#ffb8a8", "#d648e6", "#9c9230", "#c9d0ff",
+    ),
+)  # fmt: skip
+THEMES = {theme.name: theme for theme in (LIGHT, DARK)}

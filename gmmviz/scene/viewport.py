@@ -1,0 +1,72 @@
+"""The visible range and its size on the screen or page."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+
+from gmmviz.arrays import Floats
+from gmmviz.scene.frame import Limits
+
+Value = TypeVar("Value")
+
+EMPTY_RANGE = (0.0, 10.0)
+MARGIN = 0.07
+
+
+@dataclass(frozen=True)
+class Paper:
+    """The plot's size in logical pixels, device pixels to each of them, and how many points may be drawn as shapes."""
+
+    width: float
+    height: float
+    pixel_ratio: float = 1.0
+    most_dots: int = 1000
+
+
+class Memo:
+    """The last result of each costly part of a frame, so that an iteration does not repeat what only a pan changes."""
+
+    def __init__(self) -> None:
+        self._kept: dict[str, tuple[object, object, Any]] = {}
+
+    def get(self, name: str, array: object, settings: object, compute: Callable[[], Value]) -> Value:
+        kept = self._kept.get(name)
+        if kept is None or kept[0] is not array or kept[1] != settings:
+            kept = self._kept[name] = (array, settings, compute())
+        return kept[2]
+
+
+def span(*columns: Floats) -> tuple[float, float]:
+    """A range with a margin that holds every value."""
+    ends = np.array([(np.fmin.reduce(column), np.fmax.reduce(column)) for column in columns if len(column)])
+    if np.isnan(ends).all():
+        return EMPTY_RANGE
+    low, high = float(np.nanmin(ends)), float(np.nanmax(ends))
+    margin = max(MARGIN * (high - low), 1e-12 * abs(high)) if high > low else max(1.0, 1e-6 * abs(high))
+    return low - margin, high + margin
+
+
+def with_equal_scales(limits: Limits, paper: Paper) -> Limits:
+    """The least widening of `limits` that makes a unit as long across as up."""
+    unit = max(limits.width / paper.width, limits.height / paper.height)
+    across, up = (unit * paper.width - limits.width) / 2, (unit * paper.height - limits.height) / 2
+    return Limits(limits.left - across, limits.right + across, limits.bottom - up, limits.top + up)
+
+
+def round_values(low: float, high: float, most: int) -> Floats:
+    """At most `most` evenly spaced round numbers from `low` to `high`."""
+    decade = 10.0 ** np.floor(np.log10((high - low) / most))
+    step = next(decade * factor for factor in (1, 2, 5, 10, 20) if (high - low) / (decade * factor) < most)
+    return np.arange(np.ceil(low / step), np.floor(high / step) + 1) * step + 0.0
+
+
+def number_text(value: float, resolution: float) -> str:
+    """`value` with the digits needed to tell it from one `resolution` away."""
+    place = int(np.floor(np.log10(resolution) + 1e-9))
+    if -7 <= place and abs(value) < 1e10:
+        return f"{value:z.{max(-place, 0)}f}"
+    if abs(value) < resolution / 2:
+        return "0"
+    return f"{value:.{min(max(int(np.floor(np.log10(abs(value)))) - place + 1, 1), 17)}g}"
