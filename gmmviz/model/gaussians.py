@@ -34,11 +34,19 @@ class Factors:
     covariances: Floats
     whitening: Floats
     log_det_whitening: Floats
+    axes: Floats | None = None  # the eigenvectors (rows) that all share, where an M-step has found them
 
     @classmethod
     def of(cls, covariances: Floats) -> "Factors":
         """Raises `numpy.linalg.LinAlgError` unless all are positive definite."""
         return cls.from_upper(covariances, np.linalg.cholesky(covariances).mT)
+
+    @classmethod
+    def of_variances(cls, variances: Floats) -> "Factors":
+        """Diagonal covariances, from (K, D) variances."""
+        identity, inverse_widths = np.eye(variances.shape[1]), variances**-0.5
+        whitening = np.ascontiguousarray(inverse_widths[:, :, None] * identity)
+        return cls(variances[:, :, None] * identity, whitening, np.log(inverse_widths).sum(axis=1))
 
     @classmethod
     def from_roots(cls, roots: Floats) -> "Factors":

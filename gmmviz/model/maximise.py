@@ -17,7 +17,7 @@ def maximise(points: Points, statistics: Statistics, old: Mixture, method: Metho
     priors = _priors(statistics, old, method)
     noise = old.noise and replace(old.noise, weight=float(priors[-1]))
     if not method.locks and min(counts.tolist()) >= EMPTY_SHARE * points.total:
-        factors, floored = method.family.estimate(counts, covariances, points.spread.floor)
+        factors, floored = method.family.estimate(counts, covariances, points.spread.floor, old.factors)
         return Mixture.trusted(priors[: old.k], means, factors, noise), floored
 
     still = counts < EMPTY_SHARE * points.total
@@ -29,7 +29,9 @@ def maximise(points: Points, statistics: Statistics, old: Mixture, method: Metho
     covariances = covariances + offsets[:, :, None] * offsets[:, None, :]
     factors, floored, free = old.factors, np.zeros(old.k, dtype=bool), ~rigid
     if free.any():
-        new, floored[free] = method.family.estimate(counts[free], covariances[free], points.spread.floor)
+        new, floored[free] = method.family.estimate(
+            counts[free], covariances[free], points.spread.floor, factors.take(free)
+        )
         factors = factors.replaced(free, new)
     return Mixture.trusted(priors[: old.k], means, factors, noise), floored
 

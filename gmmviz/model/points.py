@@ -55,6 +55,7 @@ class Points:
         if np.isnan(given.sum()) or (self.weights is not None and not self.weights.all()):
             self._leave_out_unusable()
         self.rows, self.columns = self.values.shape
+        self.incomplete = 0  # how many of the kept rows have a missing cell
         self.total = float(self.rows if self.weights is None else self.weights.sum())
         self.spread = spread or Spread.of(self.values, self.weights)
         if self.spread.scale.min() < 1 / LARGEST_VALUE:
@@ -68,6 +69,10 @@ class Points:
         if not usable.any():
             raise InputError("There are no points to fit: every row has a missing value or no weight.")
         self.kept, self.values = usable.nonzero()[0], self.values[usable]
+
+    @property
+    def complete_values(self) -> Floats:
+        return self.values
 
     def subset(self, rows: Integers) -> "Points":
         """Some of the rows, under the same floor as the whole."""

@@ -1,0 +1,162 @@
+"""How sure a fit is: intervals from refitting resampled rows, and a likelihood-ratio test of K against K + 1."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import numpy as np
+
+from gmmviz.arrays import Floats
+from gmmviz.errors import InputError
+from gmmviz.model.em import steps
+from gmmviz.model.gaussians import Factors
+from gmmviz.model.method import Method
+from gmmviz.model.mixture import Mixture, seeded
+from gmmviz.model.points import Points
+
+MOST_REPLICATES = 100_000
+MOST_ITERATIONS = 2000
+MOST_COUNTED_ROWS = 1e15
+MOST_SIMULATED_ROWS = 5_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Intervals:
+    """The low and high end for each parameter, along the last axis."""
+
+    level: float
+    replicates: int
+    weights: Floats  # (K, 2)
+    means: Floats  # (K, D, 2)
+    standard_deviations: Floats  # (K, D, 2)
+
+
+@dataclass(frozen=True, eq=False)
+class Bootstrap:
+    done: float
+    replicates: tuple[Mixture, ...]  # each with its components in the order of the fit's
+
+    def intervals(self, level: float = 0.95) -> Intervals:
+        """Percentile intervals."""
+        if not 0 < level < 1:
+            raise InputError(f"The confidence level must be between 0 and 1, such as 0.95, not {level}.")
+        if not self.replicates:
+            raise InputError("There are no bootstrap replicates yet.")
+
+        def ends(name: str) -> Floats:
+            draws = np.array([getattr(replicate, name) for replicate in self.replicates])
+            # The (B + 1)p-th of B replicates leaves a share p outside on average; numpy's default leaves more.
+            return np.moveaxis(np.quantile(draws, [(1 - level) / 2, (1 + level) / 2], axis=0, method="weibull"), 0, -1)
+
+        return Intervals(level, len(self.replicates), ends("weights"), ends("means"), ends("standard_deviations"))
+
+
+@dataclass(frozen=True)
+class RatioTest:
+    done: float
+    k: int
+    statistic: float  # twice the gain in log-likelihood from K to K + 1 components; NaN until both are fitted
+    simulated: tuple[float, ...]  # the same for tables drawn from the fit with K
+    p_value: float
+
+
+def bootstrap(
+    points: Points, mixture: Mixture, method: Method, replicates: int = 200, seed: int = 0
+) -> Iterator[Bootstrap]:
+    """Refit, from `mixture`, rows drawn with replacement. A row's weight is the number of rows it stands for."""
+    _check_replicates(replicates)
+    size = _counted_rows(points, mixture.k, MOST_COUNTED_ROWS)
+    fits: tuple[Mixture, ...] = ()
+    for replicate in range(replicates):
+        random = seeded(seed, replicate)
+        if points.weights is None:
+            counts = np.bincount(random.integers(size, size=size), minlength=size)
+        else:
+            counts = random.multinomial(size, points.weights / points.total)
+        resampled = Points(points.values, counts, points.spread)
+        for step in islice(steps(resampled, mixture, method), MOST_ITERATIONS):
+            if fits and step.iteration % max(100_000 // points.values.size, 1) == 0 and step.iteration:
+                yield Bootstrap(replicate / replicates, fits)
+        # A lock ties a component to its number.
+        fits = (*fits, step.mixture if method.locks else matched(step.mixture, mixture))
+        yield Bootstrap(len(fits) / replicates, fits)
+
+
+def matched(mixture: Mixture, reference: Mixture) -> Mixture:
+    """`mixture` with its components in the order that overlaps most with those of `reference`."""
+    from scipy.optimize import linear_sum_assignment
+
+    overlaps = np.empty((reference.k, mixture.k))
+    for k, (mean, root) in enumerate(zip(reference.means, reference.factors.roots, strict=True)):
+        # The Bhattacharyya coefficient, by way of the average of the two covariances.
+        roots = np.concatenate([mixture.factors.roots, np.broadcast_to(root, mixture.covariances.shape)], axis=1)
+        average = Factors.from_roots(roots / np.sqrt(2))
+        distances = ((average.whitening @ (mixture.means - mean)[:, :, None]) ** 2).sum(axis=(1, 2))
+        own = (mixture.factors.log_det_whitening + reference.factors.log_det_whitening[k]) / 2
+        overlaps[k] = np.exp(average.log_det_whitening - own - distances / 8)
+    overlaps *= np.sqrt(np.outer(reference.weights, mixture.weights))
+    return mixture.reordered(linear_sum_assignment(overlaps, maximize=True)[1])
+
+
+def ratio_test(points: Points, k: int, method: Method, replicates: int = 99, seed: int = 0) -> Iterator[RatioTest]:
+    """Whether K + 1 components fit better than they would by chance if K were true (McLachlan, 1987).
+
+    Every simulated table gets the same search as the real one: a lesser search would make the p-value too small.
+    """
+    from gmmviz.model.search import search
+
+    _check_replicates(replicates)
+    if method.variational or method.locks:
+        other = "variational Bayes" if method.variational else "locks"
+        raise InputError(f"The likelihood-ratio test cannot be combined with {other}. Turn that off for the test.")
+    points.require_room_for(k + 1)
+    size = _counted_rows(points, k + 1, MOST_SIMULATED_ROWS)
+    state, table = RatioTest(0.0, k, np.nan, (), 1.0), points
+    for replicate in range(replicates + 1):
+        fits = []
+        for components in (k, k + 1):
+            # A coarse table drawn by chance may have too few distinct rows, and then gains nothing.
+            for found in search(table, table.distinct_rows(components), method, seed):
+                yield replace(state, done=(replicate + (len(fits) + 0.99 * found.done) / 2) / (replicates + 1))
+            fits.append(found.optima[0].step)
+        statistic = max(2 * (fits[1].log_likelihood - fits[0].log_likelihood), 0.0)
+        if replicate:
+            simulated = (*state.simulated, statistic)
+            as_large = sum(value >= state.statistic for value in simulated)
+            state = replace(state, simulated=simulated, p_value=(1 + as_large) / (1 + len(simulated)))
+        else:
+            state, null = replace(state, statistic=statistic), fits[0].mixture
+        if replicate < replicates:
+            table = simulated_like(points, null, size, seeded(seed, replicate))
+    yield replace(state, done=1.0)
+
+
+def simulated_like(points: Points, mixture: Mixture, size: int, random: np.random.Generator) -> Points:
+    """Rows drawn from `mixture`, then rounded and left with gaps as `points` are."""
+    values, _ = mixture.sample(size, int(random.integers(2**62)))
+    spread = points.spread
+    for column in spread.rounding.nonzero()[0]:
+        step, origin = spread.rounding[column], spread.centre[column]
+        values[:, column] = origin + step * np.rint((values[:, column] - origin) / step)
+    if points.incomplete:
+        rows = (
+            slice(None) if points.weights is None else random.choice(points.rows, size, p=points.weights / points.total)
+        )
+        values[np.isnan(points.values[rows])] = np.nan
+    if points.weights is None:
+        return Points(values, None, spread)
+    return Points(*np.unique(values, axis=0, return_counts=True), spread)
+
+
+def _check_replicates(replicates: int) -> None:
+    if not isinstance(replicates, int | np.integer) or not 1 <= replicates <= MOST_REPLICATES:
+        raise InputError(f"The number of replicates must be from 1 to {MOST_REPLICATES:,}, not {replicates}.")
+
+
+def _counted_rows(points: Points, k: int, most: float) -> int:
+    if points.weights is not None and not k + 1 <= points.total <= most:
+        raise InputError(
+            f"The bootstrap takes row weights as counts of rows, and needs {k + 1} to {most:,.0f} rows, but the weights "
+            f"sum to {points.total:,.6g}. Scale them to sum to the number of observations."
+        )
+    return round(points.total)
