@@ -1,0 +1,127 @@
+"""EM with safeguarded acceleration, for searches, where only the destination matters.
+
+From three successive mixtures a run leaps along their path (SQUAREM; Varadhan and Roland, 2008). A leap is kept only
+if the EM step after it has raised the objective, so the steps of a run never fall.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from gmmviz.arrays import Floats
+from gmmviz.model.em import NO_CHANGE, Step, steps
+from gmmviz.model.method import Method
+from gmmviz.model.mixture import Mixture
+from gmmviz.model.points import Points
+from gmmviz.model.shapes import shaped
+
+# Early steps are long and crooked, and say little about where the path leads.
+PLAIN_STEPS = 3
+# The longest leap allowed grows by this factor while leaps succeed, and shrinks by it when one fails.
+GROWTH = 4.0
+# A run is given up when its last two rounds' gains, repeated this many times, would still leave it behind.
+HOPE = 5.0
+
+
+class Ascent:
+    """One run, which can be taken a little way, compared with others, and taken further.
+
+    Its first step is one iteration on from `start`, so that it obeys the family whatever `start` was.
+    """
+
+    def __init__(self, points: Points, start: Mixture, method: Method) -> None:
+        self.points, self.method = points, method
+        self._plain = steps(points, start, method, tolerance=0)
+        next(self._plain)
+        self.steps: list[Step] = []
+        self.passes = 1
+        self._record(next(self._plain))
+        self._gains = [np.inf, np.inf]  # of the last two rounds
+        self._reach = GROWTH
+        self._unbroken = 0  # plain steps since the last leap
+
+    @property
+    def step(self) -> Step:
+        return self.steps[-1]
+
+    def climb(self, tolerance: float, most_passes: int, rival: float = -np.inf) -> Iterator[None]:
+        """Go on, yielding after each pass, until two rounds in a row gain less than `tolerance` in all.
+
+        The run also stops after `most_passes` from its start, or once it has no hope of reaching `rival`.
+        """
+        while self.passes < most_passes and not self.has_settled(tolerance):
+            if self.step.objective + HOPE * sum(self._gains) < rival:
+                return
+            before = self.step.objective
+            yield from self._round()
+            self._gains = [self._gains[1], abs(self.step.objective - before)]
+
+    def has_settled(self, tolerance: float) -> bool:
+        return sum(self._gains) < tolerance or self._gains[1] <= NO_CHANGE * self.points.total
+
+    def _round(self) -> Iterator[None]:
+        while True:
+            self._record(next(self._plain))
+            self._unbroken += 1
+            yield
+            if self._unbroken >= 2 or self.step.objective - self.steps[-2].objective <= NO_CHANGE * self.points.total:
+                break
+        if len(self.steps) <= PLAIN_STEPS or self._unbroken < 2 or self.method.hard or self.method.variational:
+            return
+        leap, length = _leap(self.points, self.method, [step.mixture for step in self.steps[-3:]], self._reach)
+        if leap is None:
+            return
+        onward = steps(self.points, leap, self.method, tolerance=0)
+        next(onward)
+        self.passes += 1
+        yield
+        landed = next(onward)
+        if landed.objective >= self.step.objective and set(landed.floored) <= set(self.step.floored):
+            self._record(landed)
+            self._plain, self._unbroken = onward, 0
+            self._reach *= GROWTH if length >= self._reach else 1
+        else:
+            self.passes += 1
+            self._reach, self._unbroken = max(length / GROWTH, 2.0), 0
+        yield
+
+    def _record(self, step: Step) -> None:
+        self.steps.append(replace(step, iteration=len(self.steps)))
+        self.passes += 1
+
+
+def _leap(points: Points, method: Method, path: list[Mixture], reach: float) -> tuple[Mixture | None, float]:
+    """The mixture that the path points to, if that is a valid one and farther than a plain step, and how far."""
+    last = path[-1]
+    parts = [np.array([getattr(mixture, part) for mixture in path]) for part in ("priors", "means", "covariances")]
+    firsts = [part[1] - part[0] for part in parts]
+    bends = [part[2] - part[1] - first for part, first in zip(parts, firsts, strict=True)]
+    bend = _squared_size(last, *bends)
+    length = min(np.sqrt(_squared_size(last, *firsts) / bend), reach) if bend > 0 else 0.0
+    while length > 1.2:
+        priors, means, covariances = (
+            part[0] + 2 * length * first + length**2 * bend
+            for part, first, bend in zip(parts, firsts, bends, strict=True)
+        )
+        if (priors >= 0.1 * last.priors).all() and _keeps_its_width(covariances, last):
+            noise = last.noise and replace(last.noise, weight=float(priors[-1] / priors.sum()))
+            return shaped(points, method, priors[: last.k], means, covariances, noise, last.factors), length
+        length /= 2
+    return None, length
+
+
+def _squared_size(mixture: Mixture, priors: Floats, means: Floats, covariances: Floats) -> float:
+    """Of a change in the parameters, in the Fisher metric, which is the same in any units."""
+    whitening = mixture.factors.whitening
+    moved = np.square(whitening @ means[:, :, None]).sum(axis=(1, 2))
+    reshaped = np.square(whitening @ covariances @ whitening.mT).sum(axis=(1, 2))
+    return float(mixture.weights @ (moved + reshaped / 2) + priors @ (priors / (mixture.priors + 1e-300)))
+
+
+def _keeps_its_width(covariances: Floats, last: Mixture) -> bool:
+    try:
+        np.linalg.cholesky(covariances - 0.1 * last.covariances)
+    except np.linalg.LinAlgError:
+        return False
+    return True

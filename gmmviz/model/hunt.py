@@ -1,0 +1,184 @@
+"""The runs made for one K and one method: restarts, swaps from the best of them, and polishing."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from gmmviz.model.ascent import Ascent
+from gmmviz.model.em import Step
+from gmmviz.model.flaws import Health, Judge
+from gmmviz.model.method import Method
+from gmmviz.model.mixture import Mixture, seeded
+from gmmviz.model.points import Points
+from gmmviz.model.starts import make_start
+from gmmviz.model.swaps import Moves
+
+# Tolerances, in log-likelihood per row: enough to rank runs, to tell optima apart, and to report.
+ROUGH, FAIR, FINE = 2e-4, 1e-5, 1e-8
+SPRINT_PASSES, ROUGH_PASSES, FAIR_PASSES = 20, 40, 120
+# In nanoseconds, roughly. Effort is set from these and never from a clock, so that a seed always gives one result.
+PASS_OVERHEAD = 100_000
+POLISH_COST = 20e9
+
+
+@dataclass(frozen=True)
+class Effort:
+    restarts: int
+    patience: int  # swaps in a row that may fail
+    optima: int  # how many are polished and listed
+    passes: int  # the most for one run
+
+    @classmethod
+    def of(cls, judge: Judge, k: int) -> "Effort":
+        """Less, the more that one pass costs."""
+        rows, columns = judge.points.rows, judge.points.columns
+        cost = PASS_OVERHEAD + k * (rows * (4 + columns**2 // 10) + columns**3)
+        passes = int(np.clip(POLISH_COST / cost, 100, 3000))
+        # With too few rows for its components EM stops where it starts, and one fit is as arbitrary as another.
+        if k == 1 or (rows < k * judge.needed and cost > 2e6):
+            return cls(1, 0, 1, passes)
+        return cls(
+            int(np.clip(1.5e6 / cost, 1 + (cost < 2e7 and k < 12), 12)),
+            int(np.clip(2.5e6 / cost, 3 if cost < 2e7 else 2, 12)),
+            int(np.clip(1e6 / cost, 1, 6)),
+            passes,
+        )
+
+
+class Trial:
+    """A run, what is wrong with where it has got to, and how many runs have ended there."""
+
+    def __init__(self, judge: Judge, start: Mixture, times: int = 1) -> None:
+        self.judge, self.run, self.times = judge, Ascent(judge.points, start, judge.method), times
+        self._examined: tuple[Step, Health] | None = None
+
+    @property
+    def health(self) -> Health:
+        if self._examined is None or self._examined[0] is not self.run.step:
+            self._examined = self.run.step, self.judge.examine(self.run.step)
+        return self._examined[1]
+
+    @property
+    def mixture(self) -> Mixture:
+        return self.run.step.mixture
+
+    @property
+    def merit(self) -> float:
+        """The objective, less what spikes have added to it."""
+        return self.run.step.objective - float(self.health.unearned.sum())
+
+    def climb(self, tolerance: float, passes: int, rival: float = -np.inf) -> Iterator[None]:
+        return self.run.climb(tolerance * self.judge.points.total, passes, rival)
+
+    def matches(self, other: "Trial") -> bool:
+        """Whether both have come to the same optimum, in whatever order."""
+        if abs(self.run.step.objective - other.run.step.objective) > 5 * ROUGH * self.judge.points.total:
+            return False
+        ours, theirs = self.mixture, other.mixture
+        apart = np.square((theirs.means[None] - ours.means[:, None]) @ ours.factors.whitening.mT).sum(axis=2)
+        apart += np.square(ours.factors.log_det_whitening[:, None] - theirs.factors.log_det_whitening) / ours.columns
+        return bool((apart.min(axis=1)[~self.health.empty & (ours.weights > 1e-3)] < 0.03).all())
+
+
+class Hunt:
+    """Every method is a generator that yields after each pass over the rows."""
+
+    def __init__(self, judge: Judge, k: int, seed: int) -> None:
+        self.judge, self.k, self.seed = judge, k, seed
+        self.points, self.method = judge.points, judge.method
+        self.effort = Effort.of(judge, k)
+        self.trials: list[Trial] = []  # best first
+        self.tried = 0
+
+    @property
+    def best(self) -> Trial:
+        return self.trials[0]
+
+    def attempt(self, starts: Iterable[Mixture], *, race: bool = False, times: int = 1) -> Iterator[None]:
+        """Run from each start. In a race, a run is dropped as soon as it cannot catch the best."""
+        for start in starts:
+            trial, rival = Trial(self.judge, start, times), self.best.merit if race and self.trials else -np.inf
+            yield from trial.climb(ROUGH, ROUGH_PASSES, rival)
+            self.tried += 1
+            if trial.merit > rival or trial.run.has_settled(ROUGH * self.points.total):
+                self._enter(trial)
+
+    def sprint(self, starts: Iterable[Mixture], passes: int = SPRINT_PASSES) -> Iterator[None]:
+        """One short run, from whichever start is ahead after its first iteration."""
+        trials = []
+        for start in starts:
+            trials.append(Trial(self.judge, start))
+            yield
+        for trial in sorted(trials, key=lambda trial: -trial.run.step.objective):
+            yield from trial.climb(ROUGH, passes)
+            self._enter(trial)
+            if not self.best.health.flaw or not self.effort.patience:
+                return
+
+    def explore(self, *, race: bool = False) -> Iterator[None]:
+        """Restarts, then swaps until several in a row have failed."""
+        yield from self.attempt(islice(self.starts(), self.effort.restarts), race=race or self.effort.optima == 1)
+        swaps_left = 3 * self.effort.patience + self.k
+        while swaps_left > 0 and self.effort.patience:
+            leader = self.best
+            moves = Moves(self.points, leader.mixture, self.method)
+            for start in islice(moves.swaps(np.flatnonzero(leader.health.spurious).tolist()), self.effort.patience):
+                yield from self.attempt([start], race=True)
+                swaps_left -= 1
+                if self.best.merit > leader.merit + ROUGH * self.points.total and not self.best.matches(leader):
+                    break
+            else:
+                return
+
+    def polish(self, optima: int, tolerance: float = FINE) -> Iterator[None]:
+        """Take the best few runs to convergence, and forget the rest."""
+        leaders, self.trials = self.trials[: optima + 1], []
+        for trial in leaders:
+            rival = self.best.merit if len(self.trials) >= optima else -np.inf
+            yield from trial.climb(FAIR, FAIR_PASSES, rival)
+            if trial.merit > rival:
+                self._enter(trial)
+        del self.trials[optima:]
+        leaders, self.trials = self.trials, []
+        for trial in leaders:
+            yield from trial.climb(tolerance if not self.trials else FAIR / 10, self.effort.passes)
+            self._enter(trial)
+        yield from self.best.climb(tolerance, self.effort.passes)
+
+    def starts(self) -> Iterator[Mixture]:
+        """Endless seeded starts of varied kinds."""
+        random = seeded(self.seed, 2, self.k)
+        while True:
+            for kind, through in _STARTS:
+                seed = int(random.integers(2**32))
+                if through is None or through == self.method.covariance or self.points.columns == 1:
+                    yield make_start(self.points, self.k, self.method, kind, seed)
+                else:
+                    yield self._through(Method(through, noise=self.method.noise), kind, seed)
+
+    def _through(self, simpler: Method, kind: str, seed: int) -> Mixture:
+        """A simpler family moves rows between components more freely, where a rich one holds on to its start."""
+        run = Ascent(self.points, make_start(self.points, self.k, simpler, kind, seed), simpler)
+        for _ in run.climb(10 * ROUGH * self.points.total, 12):
+            pass
+        return run.step.mixture
+
+    def _enter(self, trial: Trial) -> None:
+        twin = next((other for other in self.trials if other.matches(trial)), None)
+        if twin is not None:
+            self.trials.remove(twin)
+            trial, lesser = (trial, twin) if trial.merit > twin.merit else (twin, trial)
+            trial.times += lesser.times
+        self.trials = sorted([*self.trials, trial], key=lambda trial: -trial.merit)
+
+
+_STARTS = (
+    ("k-means", None),
+    ("k-means++", "tied"),
+    ("k-means++", None),
+    ("random points", None),
+    ("k-means++", "diag"),
+    ("random points", "tied"),
+)

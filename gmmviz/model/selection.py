@@ -1,0 +1,181 @@
+"""Choose K and the covariance family by a criterion."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import takewhile
+
+from gmmviz.errors import InputError
+from gmmviz.model.criteria import deviance, folds, information, overlap
+from gmmviz.model.em import Step
+from gmmviz.model.grid import Cell, Grid
+from gmmviz.model.method import Method
+from gmmviz.model.points import MOST_COMPONENTS, Points
+from gmmviz.model.sampling import stand_in
+from gmmviz.model.search import Optimum, finish, optimum_of, paced, refuse_locks
+
+__all__ = ["CRITERIA", "Candidate", "Sweep", "information", "sweep"]
+
+CRITERIA = ("bic", "aic", "icl", "held-out")
+# Kass and Raftery (1995) count a smaller difference in BIC as no evidence to speak of.
+NEAR_TIE = 2.0
+MOST_CONTENDERS = 5
+# A brief fit contends if its score is within this, and one more for each parameter, of the best.
+REACH = 6.0
+PASSES_ON_ALL_ROWS = 6
+SURVEY_SHARE = 0.7
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    k: int
+    method: Method
+    optimum: Optimum
+    scores: dict[str, float]  # lower is better; "held-out" is there only when it is the criterion
+    flaw: str | None
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    done: float
+    criterion: str
+    candidates: tuple[Candidate, ...]
+
+    @property
+    def best(self) -> Candidate | None:
+        """The lowest score among the sound fits, or among all if none is sound. A tie goes to the earlier."""
+        eligible = [candidate for candidate in self.candidates if candidate.flaw is None] or self.candidates
+        lowest = min((candidate.scores[self.criterion] for candidate in eligible), default=0.0)
+        return next((candidate for candidate in eligible if candidate.scores[self.criterion] <= lowest + 1e-6), None)
+
+    @property
+    def near_ties(self) -> tuple[Candidate, ...]:
+        """The other sound fits that the criterion hardly tells from the best."""
+        if (best := self.best) is None:
+            return ()
+        limit = best.scores[self.criterion] + NEAR_TIE
+        return tuple(
+            other
+            for other in self.candidates
+            if other is not best and other.flaw is None and other.scores[self.criterion] < limit
+        )
+
+
+def sweep(
+    points: Points, ks: Iterable[int], covariances: Iterable[str], method: Method, criterion: str = "bic", seed: int = 0
+) -> Iterator[Sweep]:
+    """Every K with every family is fitted briefly, then the contenders are searched in full. The last is the result.
+
+    A K above the number of distinct rows is left out.
+    """
+    refuse_locks(method)
+    if criterion not in CRITERIA:
+        raise InputError(f"There is no criterion {criterion!r}. Choose from {', '.join(CRITERIA)}.")
+    methods = list(dict.fromkeys(replace(method, covariance=name) for name in covariances))
+    if not methods:
+        raise InputError("Choose at least one covariance type.")
+    possible = _possible(points, ks)
+    yield Sweep(0.0, criterion, ())
+    contest = _Contest(points, possible, methods, criterion, seed)
+    for _ in paced(contest.run()):
+        yield contest.snapshot(contest.done)
+    yield contest.snapshot(1.0)
+
+
+def _possible(points: Points, ks: Iterable[int]) -> list[int]:
+    wanted = set()
+    for k in ks:
+        if not 1 <= k <= MOST_COMPONENTS:
+            points.require_room_for(k)
+        wanted.add(k)
+    if not wanted:
+        raise InputError("Choose at least one number of components.")
+    points.require_room_for(min(wanted))
+    room = points.distinct_rows(max(wanted))
+    return sorted(k for k in wanted if k <= room)
+
+
+class _Contest:
+    """The work of a sweep. A large table is searched on a sample, but every score is for all the rows."""
+
+    def __init__(self, points: Points, ks: list[int], methods: list[Method], criterion: str, seed: int) -> None:
+        self.points, self.criterion, self.seed = points, criterion, seed
+        self.grid = Grid(stand_in(points, ks[-1], seed), ks, methods, seed)
+        self.finals = self.grid.hunts if self.grid.points is points else Grid(points, ks, methods, seed).hunts
+        self.candidates: dict[Cell, Candidate] = {}
+        self.held_out: dict[Cell, float] = {}
+        self.done = 0.0
+        self._entered: dict[Cell, Step] = {}
+
+    def snapshot(self, done: float) -> Sweep:
+        in_order = (self.candidates[cell] for cell in self.grid.hunts if cell in self.candidates)
+        return Sweep(done, self.criterion, tuple(in_order))
+
+    def run(self) -> Iterator[object]:
+        pairs = folds(self.points, self.seed) if self.criterion == "held-out" else []
+        surveys = [(self._fold_survey(kept, held, sum(held.total for _, held in pairs))) for kept, held in pairs]
+        work = len(self.grid.methods) * sum(self.grid.ks)
+        for cell in self.grid.survey():
+            yield
+            if cell is not None:
+                for survey in surveys:  # each keeps step with this one
+                    yield from takewhile(lambda reached: reached is None, survey)
+                yield from self._enter(cell)
+                self.done += SURVEY_SHARE * cell[0] / work
+        deepened: list[Cell] = []
+        while (cell := self._next_contender(deepened)) is not None:
+            deepened.append(cell)
+            before = self.grid.hunts[cell].best.merit
+            yield from self.grid.deepen(cell)
+            if len(deepened) == 1 or self.grid.hunts[cell].best.merit > before + NEAR_TIE:
+                yield from self.grid.spread(cell)
+            for changed in self.grid.hunts:
+                yield from self._enter(changed, polished=changed == cell)
+            self.done += (0.99 - self.done) / 3
+
+    def _fold_survey(self, kept: Points, held: Points, all_held: float) -> Iterator[Cell | None]:
+        """Fit the grid afresh without some rows, and score it on them. A start from all rows would have seen them."""
+        room = kept.distinct_rows(max(self.grid.ks[-1], 2))
+        ks = [k for k in self.grid.ks if k <= room and room > 1]
+        grid = Grid(stand_in(kept, room, self.seed), ks, self.grid.methods, self.seed)
+        for cell in grid.survey():
+            if cell is not None:
+                score = deviance(held, grid.hunts[cell].best.mixture) * self.points.total / all_held
+                self.held_out[cell] = self.held_out.get(cell, 0.0) + score
+            yield cell
+        # What is left has more components than this fold has rows.
+        self.held_out.update({cell: math.inf for cell in self.grid.hunts if cell[0] not in ks})
+
+    def _next_contender(self, deepened: list[Cell]) -> Cell | None:
+        """The winner if it has not been searched in full, or else the next best that might overtake it."""
+        best = self.snapshot(0.0).best
+        assert best is not None
+        if (best.k, best.method) not in deepened:
+            return best.k, best.method
+        if len(deepened) >= MOST_CONTENDERS or self.criterion == "held-out":
+            return None
+        # A flawed fit contends with what it would score without its spikes.
+        scores = {
+            cell: candidate.scores[self.criterion] + 2 * float(self.finals[cell].best.health.unearned.sum())
+            for cell, candidate in self.candidates.items()
+        }
+        limit = scores[best.k, best.method] + REACH + best.method.n_parameters(best.k, self.points.columns)
+        waiting = [cell for cell, score in scores.items() if cell not in deepened and score < limit]
+        return min(waiting, key=scores.__getitem__, default=None)
+
+    def _enter(self, cell: Cell, *, polished: bool = False) -> Iterator[None]:
+        """Score a cell's best fit, if that has changed."""
+        (k, method), rough, final = cell, self.grid.hunts[cell], self.finals[cell]
+        if self._entered.get(cell) is rough.best.run.step and not polished:
+            return
+        self._entered[cell] = rough.best.run.step
+        if final is not rough:
+            yield from finish(rough, final) if polished else final.sprint([rough.best.mixture], PASSES_ON_ALL_ROWS)
+        optimum = optimum_of(final.best)
+        step = optimum.step
+        bic, aic = information(step.log_likelihood, method.n_parameters(k, self.points.columns), self.points.total)
+        scores = {"bic": bic, "aic": aic, "icl": bic + overlap(self.points, step.mixture)}
+        if self.criterion == "held-out":
+            scores["held-out"] = self.held_out.get(cell, math.inf)
+        self.candidates[cell] = Candidate(k, method, optimum, scores, optimum.flaw)
+        yield

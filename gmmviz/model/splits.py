@@ -1,0 +1,118 @@
+"""Find the ways in which one component's rows look most like two groups."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gmmviz.arrays import Booleans, Floats
+from gmmviz.model.kernel import weighted_moments
+from gmmviz.model.points import Points
+
+# A row with a smaller share in a component is no member of it.
+LEAST_SHARE = 0.05
+LONGEST_AXES = 3
+LEAST_PILE = 4
+# Roughly what a row gains, in each column, when its component shrinks to the floor.
+PILE_GAIN = 8.0
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Rows (N, D) with weights, divided in two."""
+
+    gain: float  # an estimate of the rise in log-likelihood
+    values: Floats
+    weights: Floats
+    side: Booleans
+    pile: bool = False
+
+    def halves(self) -> tuple[Floats, Floats, Floats]:
+        """Each half's share, mean and covariance, the larger first."""
+        moments = [weighted_moments(self.values[side], self.weights[side]) for side in (self.side, ~self.side)]
+        counts, means, covariances = map(np.array, zip(*sorted(moments, key=lambda half: -half[0]), strict=True))
+        if not self.pile:
+            # A few rows would start as a spike and stay one, so they borrow the larger half's shape.
+            rows, columns = self.values.shape
+            borrowed = columns / (columns + rows * counts[1] / counts.sum())
+            covariances[1] += borrowed * (covariances[0] - covariances[1])
+        return counts / counts.sum(), means, covariances
+
+
+def splits_of(points: Points, shares: Floats) -> list[Split]:
+    """For the component with these responsibilities: the best cuts across it, core from halo, and a pile from the rest."""
+    members = np.flatnonzero(shares > LEAST_SHARE)
+    if len(members) < 2:
+        return []
+    values = points.complete_values[members]
+    weights = shares[members] if points.weights is None else shares[members] * points.weights[members]
+    count, mean, covariance = weighted_moments(values, weights)
+    scale, chances = points.spread.scale, weights / count
+    variances, axes = np.linalg.eigh(covariance / np.outer(scale, scale))
+    spread = variances > max(1e-12 * variances[-1], 1e-24)
+    if not spread.any():
+        return []
+    white = (values - mean) / scale @ (axes[:, spread] / np.sqrt(variances[spread]))
+    radii = np.einsum("nd,nd->n", white, white)
+    found = [
+        Split(count * gain, values, weights, side)
+        for gain, side in (*_cuts(_telling_directions(white, radii, chances) @ white.T, chances), _core(radii, chances))
+    ]
+    if (pile := _largest_pile(values, radii, weights)) is not None:
+        found.append(Split(PILE_GAIN * weights[pile].sum() * white.shape[1], values, weights, pile, pile=True))
+    return [split for split in found if split.side.any() and not split.side.all()]
+
+
+def _telling_directions(white: Floats, radii: Floats, chances: Floats) -> Floats:
+    """The longest axes, the directions of least and greatest kurtosis, and that of greatest skew."""
+    columns = white.shape[1]
+    if columns == 1:
+        return np.ones((1, 1))
+    weighted = white.T * (chances * radii)
+    skew, kurtosis = weighted.sum(axis=1), np.linalg.eigh(weighted @ white)[1]
+    return np.vstack(
+        [np.eye(columns)[-LONGEST_AXES:], kurtosis[:, 0], kurtosis[:, -1], skew / (np.linalg.norm(skew) + 1e-300)]
+    )
+
+
+def _cuts(projections: Floats, chances: Floats) -> list[tuple[float, Booleans]]:
+    """The best central cut and the best cut of a tail, over (directions, N) projections with unit variance."""
+    order = projections.argsort(axis=1)
+    ordered, weights = np.take_along_axis(projections, order, axis=1), chances[order]
+    below = weights.cumsum(axis=1)[:, :-1].clip(1e-12, 1 - 1e-12)
+    sums = (weights * ordered).cumsum(axis=1)[:, :-1]
+    within = np.maximum(1 - sums * sums / (below * (1 - below)), 1e-9)
+    # Least variance within the halves finds equal groups; the likelihood of the labels finds a rare one.
+    labelled = below * np.log(below) + (1 - below) * np.log1p(-below) - 0.5 * np.log(within)
+    lines = np.tile(np.arange(len(projections)), 2)
+    places = np.concatenate([within.argmin(axis=1), labelled.argmax(axis=1)])
+    share, total, variance = (array[lines, places][:, None] for array in (below, sums, within))
+    x = projections[lines]
+    left = np.log(share) - np.square(x - total / share) / (2 * variance)
+    right = np.log1p(-share) - np.square(x + total / (1 - share)) / (2 * variance)
+    either = np.maximum(left, right) + np.log1p(np.exp(-np.minimum(np.abs(left - right), 40.0)))
+    gains = either @ chances - 0.5 * np.log(variance[:, 0]) + 0.5
+    central, tail = gains.reshape(2, -1).argmax(axis=1) + np.array([0, len(projections)])
+    sides = [(float(gains[best]), x[best] <= ordered[lines[best], places[best]]) for best in (central, tail)]
+    return sides[:1] if np.count_nonzero(sides[0][1] != sides[1][1]) in (0, len(chances)) else sides
+
+
+def _core(radii: Floats, chances: Floats) -> tuple[float, Booleans]:
+    """The inner rows against the outer, as two Gaussians with one centre."""
+    columns = float(chances @ radii)
+    inner = radii < columns
+    terms = []
+    for side in (inner, ~inner):
+        share = float(chances[side].sum()) + 1e-300
+        variance = max(float(chances[side] @ radii[side]) / share / columns, 1e-9)
+        terms.append(np.log(share) - (columns * np.log(variance) + radii / variance) / 2)
+    return float(chances @ np.logaddexp(*terms)) + columns / 2, inner
+
+
+def _largest_pile(values: Floats, radii: Floats, weights: Floats) -> Booleans | None:
+    """The most repeated row, if it is repeated far more often than the next."""
+    order = radii.argsort()
+    starts = np.flatnonzero(np.diff(radii[order], prepend=-1.0) > 1e-12)
+    totals = np.add.reduceat(weights[order], starts)
+    if len(totals) < 2 or totals.max() < LEAST_PILE * np.partition(totals, -2)[-2]:
+        return None
+    return (values == values[order[starts[totals.argmax()]]]).all(axis=1)

@@ -1,0 +1,103 @@
+"""Moves out of a local optimum: take away the component that is missed least, and split the one that gains most."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from gmmviz.arrays import Floats
+from gmmviz.model.edits import merged
+from gmmviz.model.method import Method
+from gmmviz.model.mixture import Mixture
+from gmmviz.model.points import Points
+from gmmviz.model.shapes import shaped
+from gmmviz.model.splits import Split, splits_of
+
+
+class Moves:
+    """The promising changes to one mixture. Each is a start, and components that it leaves alone keep their places."""
+
+    def __init__(self, points: Points, mixture: Mixture, method: Method) -> None:
+        self.points, self.mixture, self.method = points, mixture, method
+        self.shares = mixture.predict_proba(points.values).T[: mixture.k].copy()
+        self._weighted = self.shares if points.weights is None else self.shares * points.weights
+
+    @cached_property
+    def splits(self) -> list[tuple[int, Split]]:
+        """Components and ways to split them, best first."""
+        found = [(k, split) for k, shares in enumerate(self.shares) for split in splits_of(self.points, shares)]
+        return sorted(found, key=lambda pair: -pair[1].gain)
+
+    @cached_property
+    def heirs(self) -> list[int]:
+        """For each component, the other that overlaps it most."""
+        overlaps = self._weighted @ self.shares.T
+        np.fill_diagonal(overlaps, -1.0)
+        return overlaps.argmax(axis=1).tolist()
+
+    @cached_property
+    def costs(self) -> Floats:
+        """The log-likelihood lost without each component, were its heir to take its weight but not move."""
+        weights = np.ones(self.points.rows) if self.points.weights is None else self.points.weights
+        priors, costs = self.mixture.weights + 1e-300, []
+        for k, heir in enumerate(self.heirs):
+            rows = np.flatnonzero(self.shares[k] + self.shares[heir] > 1e-3)
+            left = 1 - self.shares[k, rows] + self.shares[heir, rows] * (priors[k] / priors[heir])
+            costs.append(-weights[rows] @ np.log(np.maximum(left, 1e-12)))
+        return np.array(costs)
+
+    def grown(self) -> Iterator[Mixture]:
+        """Starts with one component more, best first."""
+        for component, split in self.splits:
+            yield self._divided(self.mixture, component, split, self.mixture.k)
+
+    def shrunk(self) -> Iterator[Mixture]:
+        """Starts with one component fewer, best first."""
+        for component in self.costs.argsort().tolist():
+            yield merged(self.mixture, component, self.heirs[component])
+
+    def swaps(self, suspects: list[int]) -> Iterator[Mixture]:
+        """Starts with as many components, best first but varied. `suspects` are the first to be taken away."""
+        if not self.splits:
+            return
+        costs = self.costs.copy()
+        costs[suspects] = -np.inf
+        owners = np.array([component for component, _ in self.splits])
+        # Ranks, since the estimates are too rough to subtract. Each use of a part sends it down the order.
+        turns = np.arange(len(owners))[:, None] + 1.5 * costs.argsort().argsort()[None, :]
+        turns[np.arange(len(owners)), owners] = np.inf
+        redrawn: dict[frozenset[int], list[Split]] = {}
+        while np.isfinite(turns.min()):
+            place, spare = map(int, np.unravel_index(turns.argmin(), turns.shape))
+            turns[place, spare] = np.inf
+            turns[place] += 1.0
+            turns[:, spare] += 1.0
+            (component, split), heir = self.splits[place], self.heirs[spare]
+            if heir == component:  # the pair's rows are divided afresh
+                pair = frozenset((heir, spare))
+                if pair not in redrawn:
+                    both = splits_of(self.points, self.shares[heir] + self.shares[spare])
+                    redrawn[pair] = sorted(both, key=lambda split: split.gain)
+                split = redrawn[pair].pop() if redrawn[pair] else split
+            yield self._divided(self._bequeathed(spare, heir), component, split, spare)
+
+    def _bequeathed(self, spare: int, heir: int) -> Mixture:
+        """The mixture with `spare` merged into `heir` if they overlap, and left in place with no weight."""
+        mixture = self.mixture
+        weights, means, factors = mixture.weights.copy(), mixture.means.copy(), mixture.factors
+        if self._weighted[spare] @ self.shares[heir] > 0.01 * self._weighted[spare].sum():
+            joined = merged(mixture.reordered([heir, spare]), 0, 1)
+            weights[heir], means[heir] = joined.weights[0], joined.means[0]
+            factors = factors.replaced(np.array([heir]), joined.factors)
+        weights[spare] = 0.0
+        return Mixture.trusted(weights, means, factors, mixture.noise)
+
+    def _divided(self, mixture: Mixture, component: int, split: Split, place: int) -> Mixture:
+        """The mixture with the smaller half of `component` at `place`, which may be one past the end."""
+        order = np.arange(max(mixture.k, place + 1)) % mixture.k
+        weights, means, covariances = mixture.weights[order], mixture.means[order], mixture.covariances[order]
+        shares, means[[component, place]], covariances[[component, place]] = split.halves()
+        weights[[component, place]] = shares * mixture.weights[component]
+        return shaped(
+            self.points, self.method, weights, means, covariances, mixture.noise, self.mixture.factors.take(order)
+        )
