@@ -156,7 +156,7 @@ def _check_replicates(replicates: int) -> None:
 def _counted_rows(points: Points, k: int, most: float) -> int:
     if points.weights is not None and not k + 1 <= points.total <= most:
         raise InputError(
-            f"The bootstrap takes row weights as counts of rows, and needs {k + 1} to {most:,.0f} rows, but the weights "
-            f"sum to {points.total:,.6g}. Scale them to sum to the number of observations."
+            f"The bootstrap takes row weights as counts of rows, and needs {k + 1} to {most:,.0f} rows, but "
+            f"the weights sum to {points.total:,.6g}. Scale them to sum to the number of observations."
         )
     return round(points.total)

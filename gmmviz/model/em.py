@@ -2,19 +2,30 @@
 
 from collections.abc import Iterator
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
+
+from gmmviz.arrays import Booleans
 from gmmviz.errors import InputError
 from gmmviz.model import kernel
+from gmmviz.model.gaussians import Gaussians
 from gmmviz.model.maximise import maximise
 from gmmviz.model.method import Method
 from gmmviz.model.mixture import Mixture
 from gmmviz.model.parallel import one_blas_thread
 from gmmviz.model.points import Points
+from gmmviz.model.prior import prior_for
+from gmmviz.model.starts import with_noise_as
+from gmmviz.model.variational import variational_terms
 
 TOLERANCE = 1e-6
 # The size of rounding error in the log-likelihood per row.
 NO_CHANGE = 1e-13
+# A fall per row of more than this is not rounding error.
+ROUNDING = 1e-12
+
+_CHEAPEST = Method("diag")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,40 +43,91 @@ class Step:
 def steps(
     points: Points, start: Mixture, method: Method, *, tolerance: float = TOLERANCE, first_iteration: int = 0
 ) -> Iterator[Step]:
-    """The start, then each iteration until one has converged. With `tolerance` 0 none does."""
+    """The start, then each iteration until one has converged. With `tolerance` 0 none does.
+
+    The start gains or loses a noise component to match the method. The objective never falls, except on the first
+    step from a start that the method's family or the floor does not allow.
+    """
     if start.columns != points.columns:
         raise InputError(f"The model has {start.columns} columns, but the points have {points.columns}.")
+    if method.locks and (last := max(method.locks)[0]) >= start.k:
+        raise InputError(f"Component {last + 1} is locked, but there are only {start.k} components.")
 
+    start = with_noise_as(method, start, points)
     statistics = expect(points, start, method)
     step = Step(first_iteration, start, statistics.log_likelihood, statistics.objective)
     yield step
     gains: list[float] = []
+    threads = one_blas_thread if points.columns > 8 else nullcontext()
     while not step.converged:
-        with one_blas_thread if points.columns > 8 else nullcontext():
+        with threads:
             mixture, floored = maximise(points, statistics, step.mixture, method)
         statistics = expect(points, mixture, method)
-        gains = [*gains[-2:], (statistics.objective - step.objective) / points.total]
+        least = step.objective - ROUNDING * (points.total + 0.01 * abs(step.objective))
+        if statistics.objective < least and (step.mixture is not start or _allowed(points, start, method)):
+            for shorter in _shorter_steps(step.mixture, mixture, floored, method):
+                mixture, statistics = shorter, expect(points, shorter, method)
+                if statistics.objective >= least:
+                    break
+        gain = (statistics.objective - step.objective) / points.total
+        gains = [*gains[-2:], gain] if statistics.objective >= least else []
         step = Step(
             step.iteration + 1,
             mixture,
             statistics.log_likelihood,
             statistics.objective,
-            tolerance > 0 and _has_converged(gains, tolerance),
+            tolerance > 0 and bool(gains) and _has_converged(gains, tolerance),
             tuple(floored.nonzero()[0].tolist()),
         )
         yield step
 
 
 def expect(points: Points, mixture: Mixture, method: Method) -> kernel.Statistics:
-    """The E-step, as the sums that the M-step needs."""
-    return kernel.expect(
-        points.values,
-        points.weights,
-        mixture.gaussians,
-        points.spread.floor,
-        variances_only=method.family.diagonal,
-        hard=method.hard,
+    """The E-step, as the sums that the M-step needs, with the mixture's log-likelihood and objective."""
+    if not (method.prior or method.variational):
+        return _sums(points, mixture.gaussians, method)
+    prior = prior_for(points.spread, mixture.k, method)
+    if not method.variational:
+        statistics = _sums(points, mixture.gaussians, method)
+        return replace(statistics, objective=statistics.objective - prior.penalty(mixture))
+    gaussians, divergence = variational_terms(mixture, points.total, prior, method.family)
+    statistics = _sums(points, gaussians, method)
+    return replace(
+        statistics,
+        log_likelihood=_sums(points, mixture.gaussians, _CHEAPEST).log_likelihood,
+        objective=statistics.objective - prior.penalty(mixture) - divergence,
     )
+
+
+def _sums(points: Points, gaussians: Gaussians, method: Method) -> kernel.Statistics:
+    floor, diagonal = points.spread.floor, method.family.diagonal
+    if points.incomplete:
+        return points.patterns.expect(gaussians, floor, variances_only=diagonal, hard=method.hard)
+    return kernel.expect(points.values, points.weights, gaussians, floor, variances_only=diagonal, hard=method.hard)
+
+
+def _allowed(points: Points, mixture: Mixture, method: Method) -> bool:
+    """Whether the unlocked covariances obey the family and the floor, so that estimating from them changes nothing."""
+    free = method.free("covariance", mixture.k)
+    if not free.any():
+        return True
+    given, widths = mixture.factors.take(free), mixture.standard_deviations[free]
+    nearest, _ = method.family.estimate(np.ones(len(widths)), given.covariances, points.spread.floor, given)
+    changes = np.abs(nearest.covariances - given.covariances) / (widths[:, :, None] * widths[:, None, :])
+    return bool(changes.max() < 1e-7 and (given.log_det_whitening - nearest.log_det_whitening).max() < 0.5)
+
+
+def _shorter_steps(old: Mixture, new: Mixture, floored: Booleans, method: Method) -> Iterator[Mixture]:
+    """What to try, boldest first, when an M-step has lowered the objective.
+
+    That happens only at the floor, where it depends on the covariance itself: on its axes, or on what a matrix of
+    its length can hold. Better weights and means are an EM step by themselves.
+    """
+    if method.covariance == "full" and floored.any() and not floored.all():
+        factors = new.factors.replaced(floored, old.factors.take(floored))
+        yield Mixture.trusted(new.weights, new.means, factors, new.noise)
+    yield Mixture.trusted(new.weights, new.means, old.factors, new.noise)
+    yield old
 
 
 def _has_converged(gains: list[float], tolerance: float) -> bool:

@@ -9,41 +9,50 @@ from gmmviz.model.kernel import EMPTY_SHARE, Statistics
 from gmmviz.model.method import Method
 from gmmviz.model.mixture import Mixture
 from gmmviz.model.points import Points
+from gmmviz.model.prior import prior_for
+
+# The share of the rows with which an empty component follows what its family shares, and has no say in it.
+NO_SAY = 1e-150
 
 
 def maximise(points: Points, statistics: Statistics, old: Mixture, method: Method) -> tuple[Mixture, Booleans]:
     """The new mixture, and which components' covariances the floor holds up. Empty and locked parts stay put."""
     counts, means, covariances = statistics.counts, statistics.means, statistics.covariances
-    priors = _priors(statistics, old, method)
-    noise = old.noise and replace(old.noise, weight=float(priors[-1]))
-    if not method.locks and min(counts.tolist()) >= EMPTY_SHARE * points.total:
-        factors, floored = method.family.estimate(counts, covariances, points.spread.floor, old.factors)
-        return Mixture.trusted(priors[: old.k], means, factors, noise), floored
+    weights, noise = _priors(statistics, old, method), old.noise
+    if noise is not None:
+        weights, noise = weights[:-1], replace(noise, weight=float(weights[-1]))
 
-    still = counts < EMPTY_SHARE * points.total
-    rigid = still.copy()
-    still[method.locked("mean")] = True
-    rigid[method.locked("covariance")] = True
-    means = np.where(still[:, None], old.means, means)
-    offsets = statistics.means - means
-    covariances = covariances + offsets[:, :, None] * offsets[:, None, :]
-    factors, floored, free = old.factors, np.zeros(old.k, dtype=bool), ~rigid
-    if free.any():
-        new, floored[free] = method.family.estimate(
-            counts[free], covariances[free], points.spread.floor, factors.take(free)
-        )
-        factors = factors.replaced(free, new)
-    return Mixture.trusted(priors[: old.k], means, factors, noise), floored
+    empty = None
+    if not method.variational and (method.locks or min(counts.tolist()) < EMPTY_SHARE * points.total):
+        empty = counts < EMPTY_SHARE * points.total
+        still = empty.copy()
+        still[method.locked("mean")] = True
+        means = np.where(still[:, None], old.means, means)
+        offsets = statistics.means - means
+        covariances = covariances + offsets[:, :, None] * offsets[:, None, :]
+    if method.prior or method.variational:
+        counts, means, covariances = prior_for(points.spread, old.k, method).pulled(counts, means, covariances)
+    elif empty is not None:
+        counts = np.where(empty, NO_SAY * points.total, counts)
+        covariances = np.where(empty[:, None, None], old.covariances, covariances)
+
+    if method.locks and method.locked("covariance"):
+        factors, floored, free = old.factors, np.zeros(old.k, dtype=bool), method.free("covariance", old.k)
+        if free.any():
+            present = factors.take(free)
+            new, floored[free] = method.family.estimate(counts[free], covariances[free], points.spread.floor, present)
+            factors = factors.replaced(free, new)
+    else:
+        factors, floored = method.family.estimate(counts, covariances, points.spread.floor, old.factors)
+    return Mixture.trusted(weights, means, factors, noise), floored if empty is None else floored & ~empty
 
 
 def _priors(statistics: Statistics, old: Mixture, method: Method) -> Floats:
     """Weights in proportion to the counts, sharing what the locked weights leave."""
     counts = statistics.counts if old.noise is None else np.append(statistics.counts, statistics.noise_count)
     if not method.locks:
-        return counts / counts.sum()
-    free = np.ones(len(counts), dtype=bool)
-    free[method.locked("weight")] = False
-    priors = old.priors.copy()
+        return counts / sum(counts.tolist())
+    free, priors = method.free("weight", len(counts)), old.priors.copy()
     if counts[free].sum() > 0:
         priors[free] = counts[free] / counts[free].sum() * priors[free].sum()
     return priors

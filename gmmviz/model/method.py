@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from numbers import Real
 
+import numpy as np
+
+from gmmviz.arrays import Booleans
 from gmmviz.errors import InputError
 from gmmviz.model.covariance import FAMILIES, Family, family_named
 
@@ -57,6 +60,12 @@ class Method:
 
     def locked(self, part: str) -> list[int]:
         return sorted(component for component, locked in self.locks if locked == part)
+
+    def free(self, part: str, k: int) -> Booleans:
+        """Which of K components have `part` unlocked."""
+        free = np.ones(k, dtype=bool)
+        free[self.locked(part)] = False
+        return free
 
     def n_parameters(self, k: int, columns: int) -> int:
         """The free parameters of K components, as BIC and AIC count them."""

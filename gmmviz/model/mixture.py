@@ -11,11 +11,13 @@ from gmmviz.arrays import Floats, Integers
 from gmmviz.errors import InputError
 from gmmviz.model import kernel
 from gmmviz.model.gaussians import Factors, Gaussians, Noise, log_of
-from gmmviz.model.points import MOST_COMPONENTS, as_rows
+from gmmviz.model.patterns import Patterns
+from gmmviz.model.points import MOST_COMPONENTS, as_rows, has_gaps
 
 # Thirds typed to six places pass; 0.33 three times does not.
 WEIGHT_TOLERANCE = 2e-6
 MOST_SAMPLED_CELLS = 200_000_000
+POSTERIORS_AT_ONCE = 2**20
 
 
 class Mixture:
@@ -96,8 +98,14 @@ class Mixture:
         return Gaussians(log_of(self.weights), self.means, self.factors, self.noise)
 
     def evaluate(self, X: ArrayLike, *, densities: bool = True, posteriors: bool = True) -> tuple[Floats, Floats]:
-        """`score_samples` and `predict_proba` in one pass. One that is not wanted comes back empty."""
-        return kernel.evaluate(as_rows(X, self.columns), self.gaussians, densities=densities, posteriors=posteriors)
+        """`score_samples` and `predict_proba` in one pass. One that is not wanted comes back empty.
+
+        A row with missing (NaN) cells is judged on the others.
+        """
+        rows = as_rows(X, self.columns)
+        if has_gaps(rows):
+            return Patterns.of(rows).evaluate(self.gaussians, densities=densities, posteriors=posteriors)[:2]
+        return kernel.evaluate(rows, self.gaussians, densities=densities, posteriors=posteriors)
 
     def score_samples(self, X: ArrayLike) -> Floats:
         """The log-density of each row."""
@@ -109,12 +117,18 @@ class Mixture:
 
     def predict(self, X: ArrayLike) -> Integers:
         """Each row's most probable component, counting from 0."""
-        return self.predict_proba(X).argmax(axis=1)
+        rows, size = as_rows(X, self.columns), POSTERIORS_AT_ONCE // self.k
+        components = np.empty(len(rows), dtype=np.intp)
+        for first in range(0, len(rows), size):
+            self.predict_proba(rows[first : first + size]).argmax(axis=1, out=components[first : first + size])
+        return components
 
     def sample(self, n: int, seed: int = 0) -> tuple[Floats, Integers]:
         """`n` independent points and the component of each, drawn component first and then point."""
-        if not 0 <= n <= MOST_SAMPLED_CELLS // self.columns:
-            raise InputError(f"The number of points must be from 0 to {MOST_SAMPLED_CELLS // self.columns:,}.")
+        if not isinstance(n, int | np.integer) or not 0 <= n <= MOST_SAMPLED_CELLS // self.columns:
+            raise InputError(
+                f"The number of points must be a whole number from 0 to {MOST_SAMPLED_CELLS // self.columns:,}."
+            )
         random = seeded(seed)
         priors = self.priors / self.priors.sum()
         counts = random.multinomial(n, priors)

@@ -1,10 +1,13 @@
 """The rows to be fitted, checked once."""
 
+from functools import cached_property
+
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gmmviz.arrays import Floats, Integers
+from gmmviz.arrays import Booleans, Floats, Integers
 from gmmviz.errors import InputError
+from gmmviz.model.patterns import Patterns
 from gmmviz.model.spread import Spread
 
 MOST_COLUMNS = 1000
@@ -39,8 +42,12 @@ def as_rows(values: ArrayLike, columns: int | None = None) -> Floats:
     return np.ascontiguousarray(rows)
 
 
+def has_gaps(rows: Floats) -> bool:
+    return bool(np.isnan(rows.sum()))
+
+
 class Points:
-    """Rows (N, D) with optional weights. Rows that cannot be used are left out and counted."""
+    """Rows (N, D) with optional weights. NaN marks a missing cell. Rows with no value or no weight are left out."""
 
     def __init__(self, values: ArrayLike, weights: ArrayLike | None = None, spread: Spread | None = None) -> None:
         given = as_rows(values)
@@ -52,27 +59,47 @@ class Points:
         self.weights = None if weights is None else _checked_weights(weights, len(given))
         self.rows_given = len(given)
         self.kept: Integers | None = None  # the places of `values` among the given rows, unless all were kept
-        if np.isnan(given.sum()) or (self.weights is not None and not self.weights.all()):
-            self._leave_out_unusable()
-        self.rows, self.columns = self.values.shape
         self.incomplete = 0  # how many of the kept rows have a missing cell
+        if self.weights is not None and not self.weights.all():
+            self._keep(self.weights > 0)
+        if has_gaps(self.values):
+            # A part of a table may lack a column that the whole has.
+            self._count_gaps(every_column=spread is None)
+        self.rows, self.columns = self.values.shape
         self.total = float(self.rows if self.weights is None else self.weights.sum())
         self.spread = spread or Spread.of(self.values, self.weights)
         if self.spread.scale.min() < 1 / LARGEST_VALUE:
             raise InputError(f"Values must differ by more than {1 / LARGEST_VALUE:g}. Rescale the data.")
 
-    def _leave_out_unusable(self) -> None:
-        usable = ~np.isnan(self.values).any(axis=1)
-        if self.weights is not None:
-            usable &= self.weights > 0
-            self.weights = self.weights[usable]
+    def _keep(self, usable: Booleans) -> None:
         if not usable.any():
-            raise InputError("There are no points to fit: every row has a missing value or no weight.")
-        self.kept, self.values = usable.nonzero()[0], self.values[usable]
+            raise InputError("There are no points to fit: every row has only missing values, or no weight.")
+        places = usable.nonzero()[0]
+        self.kept = places if self.kept is None else self.kept[places]
+        self.values = self.values.take(places, axis=0)
+        if self.weights is not None:
+            self.weights = self.weights[places]
 
-    @property
+    def _count_gaps(self, every_column: bool) -> None:
+        missing = np.isnan(self.values)
+        blank = missing.all(axis=1)
+        if blank.any():
+            self._keep(~blank)
+        self.incomplete = int(np.count_nonzero(missing.any(axis=1)) - np.count_nonzero(blank))
+        if every_column and (absent := missing.all(axis=0)).any():
+            raise InputError(
+                f"Every value is missing in column {absent.argmax() + 1} of the {len(absent)} being fitted. "
+                "Leave that column out."
+            )
+
+    @cached_property
     def complete_values(self) -> Floats:
-        return self.values
+        """The rows with each gap filled by its column's median: for starts and heuristics, never for a fit."""
+        return np.where(np.isnan(self.values), self.spread.centre, self.values) if self.incomplete else self.values
+
+    @cached_property
+    def patterns(self) -> Patterns:
+        return Patterns.of(self.values, self.weights)
 
     def subset(self, rows: Integers) -> "Points":
         """Some of the rows, under the same floor as the whole."""
@@ -81,7 +108,7 @@ class Points:
     def distinct_rows(self, enough: int) -> int:
         """How many different rows there are, counting no further than `enough`."""
         size = 4 * enough
-        while (found := len(np.unique(self.values[:size], axis=0))) < enough and size < self.rows:
+        while (found := len(np.unique(self.complete_values[:size], axis=0))) < enough and size < self.rows:
             size *= 16
         return min(found, enough)
 
@@ -110,4 +137,6 @@ def _checked_weights(weights: ArrayLike, rows: int) -> Floats:
     if not (checked >= 0).all():
         row = int(np.argmin(checked >= 0)) + 1
         raise InputError(f"The weight of row {row} is negative or missing. Row weights must be 0 or more.")
+    if 0 < checked.max() < 1 / LARGEST_VALUE:
+        raise InputError(f"Some row weight must be larger than {1 / LARGEST_VALUE:g}. Rescale the weights.")
     return checked

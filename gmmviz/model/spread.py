@@ -4,14 +4,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gmmviz.arrays import Floats
+from gmmviz.arrays import Booleans, Floats, Integers
 
+# A large table is judged on a sample of about this many cells, within these numbers of rows.
+SURVEY_CELLS = 100_000
 SURVEY_ROWS = 20_000
+LEAST_SURVEY_ROWS = 3000
 # The least standard deviation, as a share of the column's scale: a floor of 1e-10 on scaled eigenvalues.
 LEAST_WIDTH = 1e-5
 # Fewer levels or repeats than these are a few piles or a typed exercise, and no evidence of rounding.
 LEAST_LEVELS = 4
 LEAST_REPEATS = 10
+# A rounded column may have a few values off its grid, such as a mean put in place of a gap. Each spoils two gaps.
+MOST_STRAY_GAPS = 6
+# A pile this many scales from the other rows is a code such as 1e30, and says nothing of where they lie.
+FAR_PILE = 1e4
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,54 +29,99 @@ class Spread:
     scale: Floats  # median absolute deviation
     rounding: Floats  # the step between values, or 0
     floor: Floats  # every covariance is held at or above the diagonal matrix of these variances
+    varied: Booleans  # false for a constant column
 
     @classmethod
     def of(cls, values: Floats, weights: Floats | None) -> "Spread":
         """Missing cells are passed over. A large table is judged on a fixed random sample of its rows."""
-        rows: slice | np.ndarray = slice(None)
-        if len(values) > SURVEY_ROWS:
-            rows = np.random.default_rng(0).integers(len(values), size=SURVEY_ROWS)
-        surveyed, counts = values[rows], np.ones(len(values[rows])) if weights is None else weights[rows]
-        centre, scale, rounding, width = np.array([_survey(column, counts) for column in surveyed.T]).T
+        size = min(max(SURVEY_CELLS // values.shape[1], LEAST_SURVEY_ROWS), SURVEY_ROWS)
+        if weights is not None and weights.sum() < len(weights):
+            weights = weights / weights.mean()  # every row was seen at least once
+        sample, counts = values, weights
+        if len(values) > size:
+            rows, counts = drawn_rows(len(values), weights, size, np.random.default_rng(0))
+            sample = values.take(rows, axis=0)
+        surveys = np.array([_survey(column, counts) for column in sample.T])
+        if sample is not values:
+            # A sample can miss all that varies in a column.
+            for column in (surveys[:, 1] == 0).nonzero()[0]:
+                surveys[column] = _survey(values[:, column], weights)
+        centre, scale, rounding, width = surveys.T.copy()
         # A constant column has no scale of its own, and must not raise a floor that it shares with others.
         varied = scale > 0
         scale[~varied] = scale[varied].min() if varied.any() else 1.0
         width[~varied] = LEAST_WIDTH * scale[~varied]
-        return cls(centre.copy(), scale.copy(), rounding.copy(), np.maximum(width, rounding / 2) ** 2)
+        return cls(centre, scale, rounding, np.maximum(width, rounding / 2) ** 2, varied)
 
 
-def _median(ordered: Floats, counts: Floats) -> float:
-    reached = np.cumsum(counts)
-    half = reached[-1] / 2
-    return float(ordered[reached.searchsorted(half, "left")] + ordered[reached.searchsorted(half, "right")]) / 2
+def drawn_rows(
+    rows: int, weights: Floats | None, size: int, random: np.random.Generator
+) -> tuple[Integers, Floats | None]:
+    """At most `size` different rows that stand for all, with their weights. No heavy row is left to chance."""
+    if weights is None:
+        return random.choice(rows, size, replace=False, shuffle=False), None
+    reached = weights.cumsum()
+    marks = (np.arange(size) + random.random(size)) * (reached[-1] / size)
+    places, counts = np.unique(reached.searchsorted(marks).clip(max=rows - 1), return_counts=True)
+    return places, counts.astype(float)
 
 
-def _survey(column: Floats, counts: Floats) -> tuple[float, float, float, float]:
+def weighted_median(values: Floats, weights: Floats) -> float:
+    order = values.argsort(kind="stable")  # the quickest on values that are already in runs
+    reached = weights[order].cumsum()
+    # A tie at exactly half must not depend on rounding error in the weights.
+    low, high = order[reached.searchsorted((reached[-1] * (0.5 - 1e-12), reached[-1] * (0.5 + 1e-12)))]
+    return float(values[low] + values[high]) / 2
+
+
+def _levels(column: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
+    """The different values in order, and the weight of each."""
     present = ~np.isnan(column)
+    if weights is None:
+        levels, counts = np.unique(column[present], return_counts=True)
+        return levels, counts.astype(float)
     levels, places = np.unique(column[present], return_inverse=True)
+    return levels, np.bincount(places, weights[present]).astype(float)
+
+
+def _centre_and_scale(levels: Floats, counts: Floats) -> tuple[float, float]:
+    centre = weighted_median(levels, counts)
+    if scale := weighted_median(np.abs(levels - centre), counts):
+        return centre, scale
+    # Where most rows are one pile, the rest give the scale.
+    levels, counts = levels[levels != centre], counts[levels != centre]
+    scale, elsewhere = weighted_median(np.abs(levels - centre), counts), weighted_median(levels, counts)
+    own_scale = weighted_median(np.abs(levels - elsewhere), counts)
+    return (elsewhere, own_scale) if scale > FAR_PILE * own_scale > 0 else (centre, scale)
+
+
+def _survey(column: Floats, weights: Floats | None) -> tuple[float, float, float, float]:
+    levels, counts = _levels(column, weights)
     if len(levels) < 2:
         return float(levels.sum()), 0.0, 0.0, 0.0
-    counts = np.bincount(places, counts[present])
-    centre = _median(levels, counts)
-    deviations = np.abs(levels - centre)
-    order = deviations.argsort()
-    # Where most rows are one pile, the rest give the scale.
-    scale = _median(deviations[order], counts[order]) or _median(deviations[order[1:]], counts[order[1:]])
-    gaps = np.diff(levels)
-    resolution = 16 * float(np.spacing(abs(centre) + scale))
+    centre, scale = _centre_and_scale(levels, counts)
+    gaps = levels[1:] - levels[:-1]
+    middle = len(gaps) // 2
+    # The middle level, unlike the median, stays among the real values however many rows hold a code such as 1e30.
+    resolution = 16 * float(np.spacing(np.abs(levels[middle : middle + 2]).max()))
+    typical = float(np.partition(gaps, middle)[middle])
     # Groups far narrower than the distance between them show in the gaps, and must stay above the floor.
-    width = max(min(LEAST_WIDTH * scale, 0.1 * float(np.median(gaps))), resolution)
-    repeated = len(levels) >= LEAST_LEVELS and counts.sum() - len(levels) >= LEAST_REPEATS
-    return centre, scale, _common_step(gaps[gaps > resolution]) if repeated else 0.0, width
+    width = max(min(LEAST_WIDTH * scale, 0.1 * typical), resolution)
+    if len(levels) < LEAST_LEVELS or counts.sum() - len(levels) < LEAST_REPEATS:
+        return centre, scale, 0.0, width
+    real = gaps > resolution
+    shares = np.minimum(counts[1:], counts[:-1])[real] / counts.sum()
+    return centre, scale, _common_step(gaps[real], shares, typical) if typical > resolution else 0.0, width
 
 
-def _common_step(gaps: Floats) -> float:
-    """The smallest gap if the others are whole multiples of it, or else 0."""
-    if not len(gaps):
-        return 0.0
-    multiples = gaps / gaps.min()
-    # The error of a long gap's multiple grows with it, so only short ones can tell.
-    short = multiples[multiples < 50]
-    if len(short) < LEAST_LEVELS - 1 or np.abs(short - np.rint(short)).max() > 0.02:
-        return 0.0
-    return float(np.median(gaps[multiples < 1.5]))
+def _common_step(gaps: Floats, shares: Floats, typical: float) -> float:
+    """The typical gap, or else the smallest, if the others are whole multiples of it; otherwise 0."""
+    for step in (typical, gaps.min()):
+        multiples = gaps / step
+        # The error of a long gap's multiple grows with it, so only short ones can tell.
+        short = multiples < 50
+        stray = short & (np.abs(multiples - np.maximum(np.rint(multiples), 1)) > 0.02)
+        strays, fitting = np.count_nonzero(stray), np.count_nonzero(short & ~stray)
+        if fitting >= max(LEAST_LEVELS - 1, 2 * strays) and strays <= MOST_STRAY_GAPS and shares[stray].sum() < 0.25:
+            return float(np.median(gaps[~stray & (multiples < 1.5)]))
+    return 0.0
