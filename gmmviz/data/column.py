@@ -6,9 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from gmmviz.arrays import Floats, Integers
+from gmmviz.arrays import Booleans, Floats, Integers
 from gmmviz.data.options import Role
 from gmmviz.errors import InputError
+
+# In a column of text these belong to no class, but stay as written: NA may be Namibia.
+_NO_CLASS = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "<NA>", "NULL", "null", "?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +33,10 @@ class Cells:
     def strings(self) -> list[str]:
         """The texts that the codes refer to."""
         return list(self.texts) if isinstance(self.texts, tuple) else self.texts.to_pylist()
+
+    def present(self) -> Booleans:
+        """Which rows hold a value."""
+        return np.array([*(text not in _NO_CLASS for text in self.strings()), False])[self.codes]
 
     def at(self, codes: Integers) -> list[str]:
         if isinstance(self.texts, tuple):
@@ -65,7 +72,7 @@ class Column:
         """How many rows have no value."""
         if self.numbers is not None:
             return int(np.isnan(self.numbers).sum())
-        return 0 if self.cells is None else int((self.cells.codes < 0).sum())
+        return 0 if self.cells is None else int((~self.cells.present()).sum())
 
     def text(self) -> list[str]:
         """The cells as written, empty where missing. A number with no written form gets its shortest exact one."""
@@ -97,7 +104,7 @@ class Column:
             _, first, codes[present] = np.unique(self.numbers[present], return_index=True, return_inverse=True)
             return tuple(self.take(np.flatnonzero(present)[first]).text()), codes
         assert self.cells is not None
-        present = self.cells.codes >= 0
+        present = self.cells.present()
         used, places = np.unique(self.cells.codes[present], return_inverse=True)
         texts = self.cells.at(used)
         names = {name: place for place, name in enumerate(sorted(set(texts)))}

@@ -47,6 +47,18 @@ class ReadOptions:
         for name, role in self.roles.items():
             check_role(name, role)
 
+    def in_words(self) -> str:
+        """Whatever is settled, such as "utf-8, separated by commas, decimal point, names on line 1"."""
+        separators = {mark: f"separated by {name}s" for name, mark in SEPARATORS.items()} | {ONE_COLUMN: "one column"}
+        parts = [
+            self.sheet and f"sheet '{self.sheet}'",
+            self.encoding,
+            self.separator and separators.get(self.separator, f"separated by '{self.separator}'"),
+            self.decimal and f"decimal {'point' if self.decimal == '.' else 'comma'}",
+            f"names on line {self.header_row}" if self.header_row else "no header" if self.header_row == 0 else None,
+        ]
+        return ", ".join(part for part in parts if part)
+
     def to_json(self) -> dict[str, Any]:
         plain = {item.name: getattr(self, item.name) for item in fields(self)}
         return plain | {"roles": dict(self.roles), "missing": list(self.missing)}

@@ -46,6 +46,10 @@ class Table:
     def labels(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.columns if column.role == "label")
 
+    def size_in_words(self) -> str:
+        counts = {"row": self.rows, "column": len(self.columns), "feature": len(self.features)}
+        return ", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items())
+
     def column(self, name: str) -> Column:
         """The column of this name. Case and outer space are forgiven where only one column can be meant."""
         found = [column for column in self.columns if column.name == name] or [

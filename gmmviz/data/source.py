@@ -1,0 +1,78 @@
+"""From a file to its bytes, and from bytes to UTF-8."""
+
+import gzip
+import io
+import stat
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+
+from gmmviz.data import limits
+from gmmviz.errors import InputError
+
+Progress = Callable[[float], None]
+
+ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "gb18030", "cp1252")
+_GZIP = b"\x1f\x8b"
+_PIECE = 1 << 22
+
+
+def file_bytes(path: Path, count: int | None = None) -> bytes:
+    """The whole file, or its first `count` bytes."""
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode) and not stat.S_ISFIFO(status.st_mode):
+            raise InputError("This is a folder or a device, not a file. Choose a table.")
+        limits.check_size(status.st_size, limits.MAX_FILE_BYTES, "The file")
+        with path.open("rb") as file:
+            raw = file.read(limits.MAX_FILE_BYTES + 1 if count is None and not status.st_size else count)
+    except FileNotFoundError:
+        raise InputError("There is no such file. Check the name and the folder.") from None
+    except OSError as error:
+        raise InputError(f"The file cannot be opened: {error.strerror}.") from None
+    limits.check_size(len(raw), limits.MAX_FILE_BYTES, "The file")
+    return raw
+
+
+def unzipped(raw: bytes, progress: Progress, count: int | None = None) -> bytes:
+    """The bytes with any gzip undone; with `count`, only the first of them."""
+    if not raw.startswith(_GZIP):
+        return raw
+    packed, plain = io.BytesIO(raw), io.BytesIO()
+    try:
+        with gzip.open(packed) as file:
+            if count is not None:
+                return file.read(count)
+            # Measured first, so that a small file which unpacks to a huge one costs no memory.
+            while file.read(_PIECE):
+                limits.check_size(file.tell(), limits.MAX_UNPACKED_BYTES, "Unpacked, the file")
+                progress(packed.tell() / len(raw) / 2)
+            file.seek(0)
+            while plain.write(file.read(_PIECE)):
+                progress(0.5 + packed.tell() / len(raw) / 2)
+    except (OSError, EOFError, zlib.error):
+        raise InputError("The gzip file is damaged or cut short. Copy or download it again.") from None
+    return plain.getvalue()
+
+
+def as_utf8(raw: bytes, encoding: str | None, *, whole: bool = True) -> tuple[bytes, str]:
+    """The text in UTF-8 with plain line ends, and the encoding that it was in."""
+    import codecs
+
+    import chardet
+
+    if not raw:
+        raise InputError("The file is empty.")
+    encoding = encoding or chardet.detect(raw, include_encodings=ENCODINGS, max_bytes=len(raw))["encoding"]
+    if encoding is None:
+        raise InputError("This is not a table that gmmviz can read. Save it as CSV, or name its encoding (--encoding).")
+    decoder, text = codecs.getincrementaldecoder(encoding)(), io.BytesIO()
+    lines = io.IncrementalNewlineDecoder(decoder, translate=True)
+    try:
+        for start in range(0, len(raw), _PIECE):
+            piece = lines.decode(raw[start : start + _PIECE], final=whole and start + _PIECE >= len(raw))
+            # Marks turn up inside joined files, NULs pad fixed-width exports, and Ctrl-Z ends files from DOS.
+            text.write(piece.replace("\ufeff", "").replace("\0", "").replace("\x1a", "").encode())
+    except UnicodeError:
+        raise InputError(f"The text is not valid {encoding}. Choose its encoding (--encoding).") from None
+    return text.getvalue(), encoding.lower()
