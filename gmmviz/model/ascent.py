@@ -51,11 +51,16 @@ class Ascent:
         The run also stops after `most_passes` from its start, or once it has no hope of reaching `rival`.
         """
         while self.passes < most_passes and not self.has_settled(tolerance):
-            if self.step.objective + HOPE * sum(self._gains) < rival:
+            if self.step.objective + HOPE * self._momentum < rival:
                 return
             before = self.step.objective
             yield from self._round()
             self._gains = [self._gains[1], abs(self.step.objective - before)]
+
+    @property
+    def _momentum(self) -> float:
+        """The gain of the last two rounds. After only one, the second is taken to gain as much."""
+        return sum(self._gains) if self._gains[0] < np.inf else 2 * self._gains[1]
 
     def has_settled(self, tolerance: float) -> bool:
         return sum(self._gains) < tolerance or self._gains[1] <= NO_CHANGE * self.points.total

@@ -91,7 +91,7 @@ class Judge:
         ripple = on_grid & (thinness > SLIVER / 2)
         spurious = empty | (~clear & (small | sliver | ripple))
         narrowing = counts * np.maximum(mixture.factors.log_det_whitening - pooled.log_det_whitening, 0.0)
-        unearned = np.where((small & collapsed) | (spurious & (small | sliver)), narrowing, 0.0)
+        unearned = np.where(small | (spurious & sliver), narrowing, 0.0)
         unearned += spurious * (
             row * (2 + math.log(self.points.total / row)) + ripple * RIPPLE * counts * mixture.columns
         )

@@ -11,7 +11,6 @@ from gmmviz.model.em import Step
 from gmmviz.model.flaws import Health, Judge
 from gmmviz.model.method import Method
 from gmmviz.model.mixture import Mixture, seeded
-from gmmviz.model.points import Points
 from gmmviz.model.starts import make_start
 from gmmviz.model.swaps import Moves
 
@@ -41,7 +40,7 @@ class Effort:
             return cls(1, 0, 1, passes)
         return cls(
             int(np.clip(1.5e6 / cost, 1 + (cost < 2e7 and k < 12), 12)),
-            int(np.clip(2.5e6 / cost, 3 if cost < 2e7 else 2, 12)),
+            int(np.clip(2.5e6 / cost, 6 if cost < 2e7 else 2, 12)),
             int(np.clip(1e6 / cost, 1, 6)),
             passes,
         )
@@ -91,6 +90,7 @@ class Hunt:
         self.effort = Effort.of(judge, k)
         self.trials: list[Trial] = []  # best first
         self.tried = 0
+        self.starts = self._varied_starts()
 
     @property
     def best(self) -> Trial:
@@ -105,28 +105,28 @@ class Hunt:
             if trial.merit > rival or trial.run.has_settled(ROUGH * self.points.total):
                 self._enter(trial)
 
-    def sprint(self, starts: Iterable[Mixture], passes: int = SPRINT_PASSES) -> Iterator[None]:
-        """One short run, from whichever start is ahead after its first iteration."""
+    def sprint(self, starts: Iterable[Mixture], rival: float = -np.inf, passes: int = SPRINT_PASSES) -> Iterator[None]:
+        """Short runs, the most promising first. Each stops once it cannot catch `rival` or the best before it."""
         trials = []
         for start in starts:
             trials.append(Trial(self.judge, start))
             yield
         for trial in sorted(trials, key=lambda trial: -trial.run.step.objective):
-            yield from trial.climb(ROUGH, passes)
-            self._enter(trial)
-            if not self.best.health.flaw or not self.effort.patience:
-                return
+            yield from trial.climb(ROUGH, passes, max(rival, self.best.merit) if self.trials else rival)
+            if not self.trials or trial.run.step.objective > self.best.merit:
+                self._enter(trial)
 
-    def explore(self, *, race: bool = False) -> Iterator[None]:
-        """Restarts, then swaps until several in a row have failed."""
-        yield from self.attempt(islice(self.starts(), self.effort.restarts), race=race or self.effort.optima == 1)
-        swaps_left = 3 * self.effort.patience + self.k
-        while swaps_left > 0 and self.effort.patience:
+    def restart(self, restarts: int, *, race: bool) -> Iterator[None]:
+        return self.attempt(islice(self.starts, restarts), race=race)
+
+    def swap(self, patience: int) -> Iterator[None]:
+        """Swaps from the best run, until `patience` of them in a row have failed."""
+        limit = self.tried + 3 * patience + 2 * self.k
+        while patience and self.tried < limit:
             leader = self.best
             moves = Moves(self.points, leader.mixture, self.method)
-            for start in islice(moves.swaps(np.flatnonzero(leader.health.spurious).tolist()), self.effort.patience):
+            for start in islice(moves.swaps(np.flatnonzero(leader.health.spurious).tolist()), patience):
                 yield from self.attempt([start], race=True)
-                swaps_left -= 1
                 if self.best.merit > leader.merit + ROUGH * self.points.total and not self.best.matches(leader):
                     break
             else:
@@ -147,7 +147,7 @@ class Hunt:
             self._enter(trial)
         yield from self.best.climb(tolerance, self.effort.passes)
 
-    def starts(self) -> Iterator[Mixture]:
+    def _varied_starts(self) -> Iterator[Mixture]:
         """Endless seeded starts of varied kinds."""
         random = seeded(self.seed, 2, self.k)
         while True:

@@ -46,7 +46,8 @@ def search(points: Points, k: int, method: Method, seed: int = 0) -> Iterator[Se
     final = rough if sample is points else Hunt(judge, k, seed)
 
     def work() -> Iterator[None]:
-        yield from rough.explore()
+        yield from rough.restart(rough.effort.restarts, race=rough.effort.optima == 1)
+        yield from rough.swap(rough.effort.patience)
         yield from rough.polish(rough.effort.optima)
         if final is not rough:
             yield from finish(rough, final)

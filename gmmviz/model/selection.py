@@ -19,10 +19,10 @@ __all__ = ["CRITERIA", "Candidate", "Sweep", "information", "sweep"]
 CRITERIA = ("bic", "aic", "icl", "held-out")
 # Kass and Raftery (1995) count a smaller difference in BIC as no evidence to speak of.
 NEAR_TIE = 2.0
-MOST_CONTENDERS = 5
+MOST_REVISITED, MOST_DEEPENED = 12, 4
 # A brief fit contends if its score is within this, and one more for each parameter, of the best.
 REACH = 6.0
-PASSES_ON_ALL_ROWS = 6
+PASSES_ON_ALL_ROWS = 4
 SURVEY_SHARE = 0.7
 
 
@@ -100,68 +100,85 @@ class _Contest:
 
     def __init__(self, points: Points, ks: list[int], methods: list[Method], criterion: str, seed: int) -> None:
         self.points, self.criterion, self.seed = points, criterion, seed
-        self.grid = Grid(stand_in(points, ks[-1], seed), ks, methods, seed)
-        self.finals = self.grid.hunts if self.grid.points is points else Grid(points, ks, methods, seed).hunts
+        plain = not (methods[0].hard or methods[0].prior or methods[0].variational)
+        self.thrift = plain and criterion == "bic" and len(methods) > 2
+        self.grid = Grid(stand_in(points, ks[-1], seed), ks, methods, seed, thrift=self.thrift)
+        on_sample = self.grid.points is not points
+        self.finals = (Grid(points, ks, methods, seed, thrift=False) if on_sample else self.grid).hunts
         self.candidates: dict[Cell, Candidate] = {}
         self.held_out: dict[Cell, float] = {}
         self.done = 0.0
         self._entered: dict[Cell, Step] = {}
+        self._unearned: dict[Cell, float] = {}
 
     def snapshot(self, done: float) -> Sweep:
-        in_order = (self.candidates[cell] for cell in self.grid.hunts if cell in self.candidates)
-        return Sweep(done, self.criterion, tuple(in_order))
+        """A fit that would win only by what its spikes earn is marked as flawed, however real their rows are."""
+        candidates = {cell: self.candidates[cell] for cell in self.grid.hunts if cell in self.candidates}
+        sound = [cell for cell, candidate in candidates.items() if candidate.flaw is None]
+        winner = min(sound, key=self._earned_score, default=None)
+        for cell in sound:
+            if winner and candidates[cell].scores[self.criterion] < candidates[winner].scores[self.criterion]:
+                candidates[cell] = replace(candidates[cell], flaw="its lead comes from a component with too few rows")
+        return Sweep(done, self.criterion, tuple(candidates.values()))
 
     def run(self) -> Iterator[object]:
-        pairs = folds(self.points, self.seed) if self.criterion == "held-out" else []
-        surveys = [(self._fold_survey(kept, held, sum(held.total for _, held in pairs))) for kept, held in pairs]
-        work = len(self.grid.methods) * sum(self.grid.ks)
-        for cell in self.grid.survey():
-            yield
-            if cell is not None:
-                for survey in surveys:  # each keeps step with this one
-                    yield from takewhile(lambda reached: reached is None, survey)
-                yield from self._enter(cell)
-                self.done += SURVEY_SHARE * cell[0] / work
+        yield from self._survey()
+        for cell in self._contenders()[:MOST_REVISITED]:
+            yield from self.grid.revisit(cell)
+            yield from self._enter(cell)
         deepened: list[Cell] = []
-        while (cell := self._next_contender(deepened)) is not None:
+        while (cell := self._next_to_deepen(deepened)) is not None:
             deepened.append(cell)
+            self.done += (0.99 - self.done) / 3
             before = self.grid.hunts[cell].best.merit
             yield from self.grid.deepen(cell)
             if len(deepened) == 1 or self.grid.hunts[cell].best.merit > before + NEAR_TIE:
                 yield from self.grid.spread(cell)
-            for changed in self.grid.hunts:
-                yield from self._enter(changed, polished=changed == cell)
-            self.done += (0.99 - self.done) / 3
+            for other in self.grid.hunts:
+                yield from self._enter(other, polished=other == cell)
 
-    def _fold_survey(self, kept: Points, held: Points, all_held: float) -> Iterator[Cell | None]:
+    def _survey(self) -> Iterator[object]:
+        pairs = folds(self.points, self.seed) if self.criterion == "held-out" else []
+        all_held = sum(held.total for _, held in pairs)
+        surveys = [self._fold_survey(kept, held, self.points.total / all_held) for kept, held in pairs]
+        for cell in self.grid.survey():
+            yield None
+            if cell is not None:
+                for survey in surveys:  # each keeps step with this one
+                    yield from takewhile(lambda reached: reached is None, survey)
+                yield from self._enter(cell)
+                self.done += SURVEY_SHARE * cell[0] / (len(self.grid.methods) * sum(self.grid.ks))
+
+    def _fold_survey(self, kept: Points, held: Points, scale: float) -> Iterator[Cell | None]:
         """Fit the grid afresh without some rows, and score it on them. A start from all rows would have seen them."""
         room = kept.distinct_rows(max(self.grid.ks[-1], 2))
         ks = [k for k in self.grid.ks if k <= room and room > 1]
-        grid = Grid(stand_in(kept, room, self.seed), ks, self.grid.methods, self.seed)
+        grid = Grid(stand_in(kept, room, self.seed), ks, self.grid.methods, self.seed, thrift=False)
         for cell in grid.survey():
             if cell is not None:
-                score = deviance(held, grid.hunts[cell].best.mixture) * self.points.total / all_held
+                score = scale * deviance(held, grid.hunts[cell].best.mixture)
                 self.held_out[cell] = self.held_out.get(cell, 0.0) + score
             yield cell
         # What is left has more components than this fold has rows.
         self.held_out.update({cell: math.inf for cell in self.grid.hunts if cell[0] not in ks})
 
-    def _next_contender(self, deepened: list[Cell]) -> Cell | None:
-        """The winner if it has not been searched in full, or else the next best that might overtake it."""
+    def _earned_score(self, cell: Cell) -> float:
+        return self.candidates[cell].scores[self.criterion] + 2 * self._unearned.get(cell, 0.0)
+
+    def _contenders(self) -> list[Cell]:
+        """The cells that more searching might bring to the front, likeliest first. Searching cannot help K = 1."""
+        if self.criterion == "held-out":
+            return []
+        return sorted((cell for cell in self.candidates if cell[0] > 1), key=self._earned_score)
+
+    def _next_to_deepen(self, deepened: list[Cell]) -> Cell | None:
         best = self.snapshot(0.0).best
         assert best is not None
         if (best.k, best.method) not in deepened:
             return best.k, best.method
-        if len(deepened) >= MOST_CONTENDERS or self.criterion == "held-out":
-            return None
-        # A flawed fit contends with what it would score without its spikes.
-        scores = {
-            cell: candidate.scores[self.criterion] + 2 * float(self.finals[cell].best.health.unearned.sum())
-            for cell, candidate in self.candidates.items()
-        }
-        limit = scores[best.k, best.method] + REACH + best.method.n_parameters(best.k, self.points.columns)
-        waiting = [cell for cell, score in scores.items() if cell not in deepened and score < limit]
-        return min(waiting, key=scores.__getitem__, default=None)
+        limit = best.scores[self.criterion] + REACH + best.method.n_parameters(best.k, self.points.columns)
+        waiting = (cell for cell in self._contenders() if cell not in deepened and self._earned_score(cell) < limit)
+        return next(waiting, None) if len(deepened) < MOST_DEEPENED else None
 
     def _enter(self, cell: Cell, *, polished: bool = False) -> Iterator[None]:
         """Score a cell's best fit, if that has changed."""
@@ -169,13 +186,17 @@ class _Contest:
         if self._entered.get(cell) is rough.best.run.step and not polished:
             return
         self._entered[cell] = rough.best.run.step
-        if final is not rough:
-            yield from finish(rough, final) if polished else final.sprint([rough.best.mixture], PASSES_ON_ALL_ROWS)
+        if final is not rough and polished:
+            yield from finish(rough, final)
+        elif final is not rough:
+            yield from final.sprint([rough.best.mixture], passes=PASSES_ON_ALL_ROWS)
         optimum = optimum_of(final.best)
         step = optimum.step
         bic, aic = information(step.log_likelihood, method.n_parameters(k, self.points.columns), self.points.total)
         scores = {"bic": bic, "aic": aic, "icl": bic + overlap(self.points, step.mixture)}
         if self.criterion == "held-out":
             scores["held-out"] = self.held_out.get(cell, math.inf)
+        else:
+            self._unearned[cell] = float(final.best.health.unearned.sum())
         self.candidates[cell] = Candidate(k, method, optimum, scores, optimum.flaw)
         yield

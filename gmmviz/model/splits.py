@@ -39,7 +39,7 @@ class Split:
 
 
 def splits_of(points: Points, shares: Floats) -> list[Split]:
-    """For the component with these responsibilities: the best cuts across it, core from halo, and a pile from the rest."""
+    """For a component with these responsibilities: the best cuts, core from halo, and a pile from the rest."""
     members = np.flatnonzero(shares > LEAST_SHARE)
     if len(members) < 2:
         return []
