@@ -1,1 +1,48 @@
-"""Watch EM fit a Gaussian mixture."""
+"""Watch EM fit a Gaussian mixture. Each name here is imported on first use, so that the program starts quickly."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from gmmviz.errors import InputError
+from gmmviz.version import __version__
+
+if TYPE_CHECKING:
+    from gmmviz.api import bootstrap, fit, load, plot, ratio_test, show, steps
+    from gmmviz.files.fit import Fit
+    from gmmviz.model.bound import lower_bound
+    from gmmviz.model.gaussians import Noise
+    from gmmviz.model.mixture import Mixture
+
+__all__ = [
+    "Fit",
+    "InputError",
+    "Mixture",
+    "Noise",
+    "__version__",
+    "bootstrap",
+    "fit",
+    "load",
+    "lower_bound",
+    "plot",
+    "ratio_test",
+    "show",
+    "steps",
+]
+
+# Every other name is in `api`.
+_HOMES = {
+    "Fit": "files.fit",
+    "Mixture": "model.mixture",
+    "Noise": "model.gaussians",
+    "lower_bound": "model.bound",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'gmmviz' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"gmmviz.{_HOMES.get(name, 'api')}"), name)
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

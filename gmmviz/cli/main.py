@@ -14,7 +14,12 @@ from typing import NoReturn
 from gmmviz.errors import InputError
 from gmmviz.version import __version__
 
-COMMANDS: tuple[str, ...] = ()
+COMMANDS = (
+    "fit",
+    "predict",
+    "sample",
+    "inspect",
+)
 
 BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
 

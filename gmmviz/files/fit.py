@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import cast
 
+from numpy.typing import ArrayLike
+
+from gmmviz.arrays import Floats, Integers
+from gmmviz.data.table import Table
+from gmmviz.data.transforms import Transform
 from gmmviz.errors import InputError
 from gmmviz.files.atomic import Destination
+from gmmviz.files.matching import match_columns, stand_in_names
+from gmmviz.model.bootstrap import Intervals, RatioTest
 from gmmviz.model.em import Step
+from gmmviz.model.findings import Finding, findings
 from gmmviz.model.method import Method
 from gmmviz.model.mixture import Mixture
-from gmmviz.model.points import Points
-
-if TYPE_CHECKING:
-    from gmmviz.data.transforms import Transform
-    from gmmviz.model.bootstrap import Intervals, RatioTest
-    from gmmviz.model.findings import Finding
-    from gmmviz.model.selection import Sweep
+from gmmviz.model.points import Points, as_rows
+from gmmviz.model.selection import Sweep, information
 
 NOISE_NAME = "noise"
 
@@ -52,10 +55,12 @@ class Fit:
     record: Record | None = None  # None for parameters that were typed rather than fitted
     findings: tuple[Finding, ...] = ()
     steps: tuple[Step, ...] = ()  # the run that ended here; model files keep only its likelihoods
+    points: Points | None = None  # the rows as fitted; model files do not keep them
     sweep: Sweep | None = None
     intervals: Intervals | None = None
     ratio_test: RatioTest | None = None
     weight_column: str | None = None
+    protected: tuple[Destination | None, ...] = ()  # the files it was made from, which no export may overwrite
     by_position: bool = False  # the columns had no names of their own, so `columns` holds stand-ins
 
     def __post_init__(self) -> None:
@@ -87,9 +92,6 @@ class Fit:
         weight_column: str | None = None,
     ) -> Fit:
         """The fit at the last of `steps`. `points` are the rows as fitted, after any transform."""
-        from gmmviz.model.findings import findings
-        from gmmviz.model.selection import information
-
         step = steps[-1]
         if points is None:
             return cls.typed(step.mixture, columns, method, transform, names)
@@ -106,15 +108,15 @@ class Fit:
             seed=int(seed),
             history=tuple(float(earlier.log_likelihood) for earlier in steps),
             rows_left_out=points.rows_given - points.rows,
-            rows_incomplete=0,
+            rows_incomplete=int(points.incomplete),
             total_weight=None if points.weights is None else points.total,
             start=start,
             searched=searched,
         )
         outputs = tuple(columns if transform is None else transform.outputs)
         found = findings(points, step, method, outputs, stopped_early=step.iteration > 0 and not step.converged)
-        extras = (sweep, intervals, ratio_test, weight_column)
-        return cls(step.mixture, tuple(columns), method, transform, tuple(names), record, found, tuple(steps), *extras)
+        extras = (tuple(steps), points, sweep, intervals, ratio_test, weight_column)
+        return cls(step.mixture, tuple(columns), method, transform, tuple(names), record, found, *extras)
 
     @classmethod
     def typed(
@@ -191,12 +193,44 @@ class Fit:
             raise InputError("This model was not fitted to any rows. Score it with fit(X, start=model, iterations=0).")
         return self.record
 
+    def columns_in(self, table: Table) -> tuple[str, ...]:
+        """The table's columns that stand for this model's, in the model's order."""
+        return match_columns(table, self.columns, self.by_position)
+
+    def prepare(self, X: Table | ArrayLike) -> Floats:
+        """Raw rows as the mixture takes them: the right columns, transformed."""
+        if has_columns(X):
+            table = Table.from_array(X)
+            raw = table.matrix(self.columns_in(table))
+        else:
+            raw = as_rows(cast(ArrayLike, X), len(self.columns))
+        return raw if self.transform is None else self.transform.apply(raw)
+
+    def predict_proba(self, X: Table | ArrayLike) -> Floats:
+        """The posterior probability of each term for each raw row."""
+        return self.mixture.predict_proba(self.prepare(X))
+
+    def predict(self, X: Table | ArrayLike) -> Integers:
+        """Each raw row's most probable term, counting from 0."""
+        return self.mixture.predict(self.prepare(X))
+
+    def score_samples(self, X: Table | ArrayLike) -> Floats:
+        """The log-density of each raw row, in the fitted units, so that it sums to the log-likelihood."""
+        return self.mixture.score_samples(self.prepare(X))
+
+    def sample(self, n: int, seed: int = 0) -> tuple[Floats, Integers]:
+        """`n` new rows in the original units, and the term that each came from."""
+        points, components = self.mixture.sample(n, seed)
+        return points if self.transform is None else self.transform.invert(points), components
+
     def save(self, path: Destination) -> None:
         """Write the model file or, by the name's ending, any other form of the parameters."""
-        from gmmviz.files.model_file import save_model
+        from gmmviz.files.parameters import save_parameters
 
-        save_model(self, path)
+        save_parameters(self, path)
 
 
-def stand_in_names(columns: int) -> tuple[str, ...]:
-    return tuple(f"x{number}" for number in range(1, columns + 1))
+def has_columns(X: object) -> bool:
+    """Whether X is a table, data frame, dictionary or record array, rather than bare numbers."""
+    named = getattr(getattr(X, "dtype", None), "names", None)
+    return bool(named) or hasattr(X, "columns") or isinstance(X, Mapping)

@@ -11,12 +11,16 @@ from typing import Any
 
 import numpy as np
 
+from gmmviz.data.transforms import Transform
 from gmmviz.errors import InputError
 from gmmviz.files.atomic import Destination, Protected, write_bytes
 from gmmviz.files.fit import Fit, Record
+from gmmviz.model.bootstrap import Intervals, RatioTest
+from gmmviz.model.findings import Finding
 from gmmviz.model.gaussians import Noise
 from gmmviz.model.method import LOCKABLE, Method
 from gmmviz.model.mixture import Mixture
+from gmmviz.model.selection import Candidate
 from gmmviz.version import __version__
 
 FORMAT, VERSION = "gmmviz.model", 1
@@ -28,7 +32,7 @@ Json = dict[str, Any]
 
 def save_model(fit: Fit, path: Destination, protect: Protected = ()) -> None:
     archive = Path(path).suffix.lower() == ".npz"
-    write_bytes(path, _archive(fit) if archive else json_text(fit_to_json(fit)).encode(), protect)
+    write_bytes(path, _archive(fit) if archive else json_text(fit_to_json(fit)).encode(), [*protect, *fit.protected])
 
 
 def load_model(path: Destination) -> Fit:
@@ -84,6 +88,8 @@ def fit_to_json(fit: Fit) -> Json:
         "fit": fit.record and asdict(fit.record),
         "intervals": fit.intervals and {name: np.asarray(v).tolist() for name, v in asdict(fit.intervals).items()},
         "ratio_test": fit.ratio_test and asdict(fit.ratio_test),
+        "selection": fit.sweep
+        and {"criterion": fit.sweep.criterion, "models": list(map(_scores, fit.sweep.candidates))},
     }
     contents |= {name: value for name, value in optional.items() if value}
     contents["findings"] = [
@@ -94,8 +100,6 @@ def fit_to_json(fit: Fit) -> Json:
 
 
 def fit_from_json(contents: Any) -> Fit:
-    from gmmviz.data.transforms import Transform
-
     if not isinstance(contents, dict):
         raise InputError('A model is a JSON object with "weights", "means" and "covariances".')
     _check_version(contents)
@@ -148,6 +152,11 @@ def method_from_json(contents: Json) -> Method:
     return Method(**plain, locks=frozenset(map(tuple, locks)))
 
 
+def _scores(candidate: Candidate) -> Json:
+    finite = {name: float(score) for name, score in candidate.scores.items() if math.isfinite(score)}
+    return {"k": candidate.k, "covariance": candidate.method.covariance, **finite, "flaw": candidate.flaw}
+
+
 def _check_version(contents: Json) -> None:
     if contents.get("format", FORMAT) != FORMAT:
         raise InputError(f"Its format is {contents['format']!r}, not {FORMAT!r}.")
@@ -171,9 +180,6 @@ def _noise(contents: Json) -> Noise:
 
 def _results(contents: Json, mixture: Mixture) -> Json:
     """What the file says of the fit. A "fit" that someone has cut down is no record, but the model is still good."""
-    from gmmviz.model.bootstrap import Intervals, RatioTest
-    from gmmviz.model.findings import Finding
-
     results: Json = {}
     try:
         stored = _entry(contents, "fit", dict, {})

@@ -1,0 +1,83 @@
+"""`gmmviz fit`: fit a mixture, print a summary and save it."""
+
+import argparse
+import textwrap
+from pathlib import Path
+
+from gmmviz import api
+from gmmviz.cli import options
+from gmmviz.cli.progress import follow
+from gmmviz.data.table import Table
+from gmmviz.errors import InputError
+from gmmviz.files.atomic import check_destination, kind_of
+from gmmviz.files.describe import agreements, component_table, digits_for, facts
+from gmmviz.files.fit import Fit
+from gmmviz.files.parameters import parameters_kind, save_parameters
+from gmmviz.files.tabular import one_line, table_text
+from gmmviz.model.selection import CRITERIA
+
+HELP = "fit a mixture to a table, and print a summary"
+
+WIDTH = 100
+MOST_TABLE_ROWS = 200
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_table(parser)
+    options.add_model(parser)
+    parser.add_argument("--criterion", type=str.lower, choices=CRITERIA, default="bic", help="for comparing models")
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="MODEL.json",
+        help="save the model as .json, .npz, .csv, .tex, .py or .R; may be repeated",
+    )
+    parser.add_argument("--report", type=Path, metavar="REPORT.html", help="save a self-contained report")
+    doubt = parser.add_argument_group("how sure the fit is")
+    doubt.add_argument("--bootstrap", type=int, default=0, metavar="N", help="intervals from N replicates, such as 200")
+    doubt.add_argument("--level", type=float, default=0.95, help="of the intervals (default 0.95)")
+    doubt.add_argument("--ratio-test", type=int, default=0, metavar="N", help="test K against K + 1 with N replicates")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    inputs = (arguments.file, options.start_file(arguments))
+    outputs = [*arguments.output, *filter(None, [arguments.report])]
+    for path in outputs:
+        check_destination(path, inputs)
+        _ = kind_of(path, ("html", "htm"), "a report") if path is arguments.report else parameters_kind(path)
+    if len({path.resolve() for path in outputs}) < len(outputs):
+        raise InputError("Two outputs have the same name. Give each its own.")
+
+    table = options.table_of(arguments)
+    extras = {name: getattr(arguments, name) for name in ("criterion", "bootstrap", "level", "ratio_test")}
+    fit = api.fit(table, **options.model_options(arguments, table), **extras, follow=follow)
+    text = summary(fit, table)
+    for path in arguments.output:
+        save_parameters(fit, path, inputs)
+    if arguments.report:
+        from gmmviz.figures.report import save_report
+        from gmmviz.figures.staging import scene_of
+
+        save_report(fit, table, scene_of(fit), arguments.report, inputs)
+    print(text + "".join(f"\nWrote {path}" for path in outputs) + "\n" * bool(outputs), end="")
+
+
+def summary(fit: Fit, table: Table) -> str:
+    listed = [("Data", table.name), *(("", note) for note in table.notes), *facts(fit)]
+    listed += [("Agreement", f"adjusted Rand index {index:.3f} with {name}") for name, index in agreements(fit, table)]
+    lines = [_wrapped(value, f"{name:<16}") for name, value in listed]
+    header, rows = component_table(fit)
+    lines += ["", table_text(header, rows[:MOST_TABLE_ROWS], "text", digits_for(fit)).rstrip()]
+    if len(rows) > MOST_TABLE_ROWS:
+        lines.append(f"… and {len(rows) - MOST_TABLE_ROWS:,} more lines; -o MODEL.csv saves them all.")
+    if fit.findings:
+        lines += ["", "Findings", *(_wrapped(finding.message, "  - ") for finding in fit.findings)]
+    return "\n".join(lines) + "\n"
+
+
+def _wrapped(text: str, lead: str) -> str:
+    indents = {"initial_indent": lead, "subsequent_indent": " " * len(lead)}
+    return textwrap.fill(one_line(text), WIDTH, break_long_words=False, break_on_hyphens=False, **indents)  # type: ignore[arg-type]

@@ -1,0 +1,22 @@
+"""`gmmviz sample`: new rows drawn from a model."""
+
+import argparse
+from pathlib import Path
+
+from gmmviz.cli import options
+from gmmviz.files.model_file import load_model
+from gmmviz.files.rows import sampled_rows
+
+HELP = "draw new rows from a model"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", type=Path, metavar="MODEL.json")
+    parser.add_argument("-n", type=int, required=True, metavar="N", help="how many rows")
+    parser.add_argument("--seed", type=int, default=0, metavar="N", help="default 0")
+    parser.add_argument("-o", "--output", type=Path, metavar="OUT.csv", help="default: standard output")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    rows = sampled_rows(load_model(arguments.model), arguments.n, arguments.seed)
+    options.deliver(rows, arguments.output, (arguments.model,))

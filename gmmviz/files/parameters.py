@@ -1,0 +1,96 @@
+"""A fit's parameters in the form that the next program wants."""
+
+from pathlib import Path
+
+import numpy as np
+
+from gmmviz.errors import InputError
+from gmmviz.files.atomic import Destination, Protected, kind_of, write_bytes
+from gmmviz.files.describe import component_table, digits_for, transform_words
+from gmmviz.files.fit import Fit
+from gmmviz.files.model_file import fit_to_json, json_text, save_model
+from gmmviz.files.scripts import python_script, r_script
+from gmmviz.files.tabular import Cell, latex_number, latex_text, spreadsheet_bytes, table_text
+
+ENDINGS = {"json": "json", "npz": "npz", "csv": "csv", "tex": "latex", "py": "python", "r": "r"}
+
+
+def parameters_text(fit: Fit, kind: str) -> str:
+    writers = {"json": _json, "csv": _csv, "latex": _latex, "python": python_script, "r": r_script}
+    if kind not in writers:
+        raise InputError(f"There is no form {kind!r} of the parameters. Choose from {', '.join(writers)}.")
+    return writers[kind](fit)
+
+
+def parameters_kind(path: Destination) -> str:
+    """What the name's ending asks for. A name with none gets the model file."""
+    return ENDINGS[kind_of(path, ENDINGS, "a model")] if Path(path).suffix else "json"
+
+
+def save_parameters(fit: Fit, path: Destination, protect: Protected = ()) -> None:
+    kind = parameters_kind(path)
+    if kind in ("json", "npz"):
+        save_model(fit, path, protect)
+    else:
+        text = parameters_text(fit, kind)
+        write_bytes(path, spreadsheet_bytes(text) if kind == "csv" else text.encode(), [*protect, *fit.protected])
+
+
+def _json(fit: Fit) -> str:
+    return json_text(fit_to_json(fit))
+
+
+def _csv(fit: Fit) -> str:
+    """A row for each component, with every digit."""
+    mixture, names = fit.mixture, fit.outputs
+    columns: list[tuple[str, list[Cell]]] = [("component", list(fit.labels)), ("weight", mixture.priors.tolist())]
+    columns += [(f"mean_{name}", mixture.means[:, d].tolist()) for d, name in enumerate(names)]
+    columns += [(f"sd_{name}", mixture.standard_deviations[:, d].tolist()) for d, name in enumerate(names)]
+    pairs = zip(*np.triu_indices(mixture.columns), strict=True)
+    columns += [(f"covariance_{names[a]}_{names[b]}", mixture.covariances[:, a, b].tolist()) for a, b in pairs]
+    if (intervals := fit.intervals) is not None:
+        ranges = [("weight", intervals.weights)]
+        ranges += [(f"mean_{name}", intervals.means[:, d]) for d, name in enumerate(names)]
+        ranges += [(f"sd_{name}", intervals.standard_deviations[:, d]) for d, name in enumerate(names)]
+        for name, ends in ranges:
+            for end, values in zip(("low", "high"), ends.T, strict=True):
+                columns.append((f"{name}_{end}_{100 * intervals.level:g}%", values.tolist()))
+    if (noise := mixture.noise) is not None:
+        for end, limits in (("low", noise.low), ("high", noise.high)):
+            for name, limit in zip(names, limits, strict=True):
+                columns.append((f"noise_{end}_{name}", [*[None] * fit.k, limit]))
+    rows = [[cells[term] if term < len(cells) else None for _, cells in columns] for term in range(len(fit.labels))]
+    return table_text([name for name, _ in columns], rows, "csv")
+
+
+def _latex(fit: Fit) -> str:
+    """A fragment for a paper. It needs the amsmath package."""
+    mixture, digits = fit.mixture, digits_for(fit)
+
+    def matrix(values: np.ndarray) -> str:
+        if values.size == 1:
+            return latex_number(values.item(), digits)
+        body = r" \\ ".join(" & ".join(latex_number(value, digits) for value in row) for row in values.tolist())
+        return rf"\left(\begin{{array}}{{{'r' * values.shape[1]}}} {body} \end{{array}}\right)"
+
+    spread = r"\sigma^2" if mixture.columns == 1 else r"\Sigma"
+    density = rf"p(x) = \sum_{{k=1}}^{{{fit.k}}} \pi_k \, \mathcal{{N}}(x \mid \mu_k, {spread}_k)"
+    lines = [
+        rf"\pi_{{{k + 1}}} &= {latex_number(mixture.weights[k], 4)}, & \mu_{{{k + 1}}} &= "
+        rf"{matrix(mixture.means[k][:, None])}, & {spread}_{{{k + 1}}} &= {matrix(mixture.covariances[k])}"
+        for k in range(fit.k)
+    ]
+    if mixture.noise is not None:
+        density += r" + \pi_0 / V"
+        volume = latex_number(-mixture.noise.log_density, digits)
+        lines.append(rf"\pi_0 &= {latex_number(mixture.noise.weight, 4)}, & \log V &= {volume}")
+    notes = [f"Here $x$ is ({latex_text(', '.join(fit.outputs))})."]
+    if fit.transform is not None:
+        notes.append(latex_text(transform_words(fit.transform)))
+    if any(fit.names):
+        notes.append(f"The components are, in order: {latex_text(', '.join(fit.labels[: fit.k]))}.")
+    parts = [r"% Needs \usepackage{amsmath}", rf"\[ {density} \]", *notes, r"\begin{align*}", " \\\\\n".join(lines)]
+    parts.append(r"\end{align*}")
+    if fit.intervals is not None:
+        parts.append(table_text(*component_table(fit), "latex", digits).rstrip())
+    return "\n".join(parts) + "\n"
