@@ -39,9 +39,8 @@ class Cells:
         return np.array([*(text not in _NO_CLASS for text in self.strings()), False])[self.codes]
 
     def at(self, codes: Integers) -> list[str]:
-        if isinstance(self.texts, tuple):
-            return [self.texts[code] if code >= 0 else "" for code in codes.tolist()]
-        return [text or "" for text in self.arrow(codes).to_pylist()]
+        texts = self.strings() if 10 * len(codes) > len(self.texts) else self.texts
+        return [str(texts[code]) if code >= 0 else "" for code in codes.tolist()]
 
     def arrow(self, codes: Integers) -> Any:
         import pyarrow as pa

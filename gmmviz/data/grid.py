@@ -6,8 +6,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.csv
 
 from gmmviz.arrays import Integers
 from gmmviz.data.column import shortened
@@ -39,6 +37,8 @@ class Grid:
     rows: int = 0
 
     def columns(self) -> list[Any]:
+        import pyarrow as pa
+
         return [pa.chunked_array(chunks, pa.string()) for chunks in zip(*self.chunks, strict=True)]
 
     def lines(self) -> Integers:
@@ -119,6 +119,8 @@ class Grid:
 
 def _strings(cells: Sequence[str]) -> Any:
     """Built from buffers, as pyarrow.array would import pandas, which takes longer than reading most files."""
+    import pyarrow as pa
+
     encoded = [cell.encode() for cell in cells]
     lengths = np.array([0, *map(len, encoded)], dtype=np.int32)
     valid, offsets = np.packbits(lengths[1:] > 0, bitorder="little"), np.cumsum(lengths, dtype=np.int32)
@@ -160,6 +162,9 @@ def _block_ends(text: bytes, start: int) -> Iterator[int]:
 
 def _compiled(block: bytes, count: int, separator: str, layout: Layout) -> list[Any] | None:
     """The block's columns, if each of its lines is one plain row."""
+    import pyarrow as pa
+    from pyarrow import csv
+
     delimiter = "\0" if separator == ONE_COLUMN else separator
     has_quotes = b'"' in block
     if not delimiter.isascii() or (has_quotes and (block.count(b'"') % 2 or b' "' in block or layout.spaced)):
@@ -172,11 +177,11 @@ def _compiled(block: bytes, count: int, separator: str, layout: Layout) -> list[
         return None
     names = [str(place) for place in range(len(layout.names))]
     try:
-        table = pa.csv.read_csv(
+        table = csv.read_csv(
             pa.py_buffer(block),
-            pa.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(block) + 1),
-            pa.csv.ParseOptions(delimiter=delimiter.replace("\0", "\x01")),
-            pa.csv.ConvertOptions(
+            csv.ReadOptions(column_names=names, use_threads=False, block_size=len(block) + 1),
+            csv.ParseOptions(delimiter=delimiter.replace("\0", "\x01")),
+            csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True
             ),
         )
@@ -196,6 +201,7 @@ def _single_spaced(block: bytes) -> bytes:
 
 
 def _trimmed(column: Any) -> Any:
+    import pyarrow as pa
     import pyarrow.compute as pc
 
     trimmed = pc.utf8_trim_whitespace(column)
@@ -204,6 +210,8 @@ def _trimmed(column: Any) -> Any:
 
 
 def _has_empty_row(columns: Sequence[Any]) -> bool:
+    import pyarrow as pa
+
     if not all(column.null_count for column in columns):
         return False
     return not np.any([np.from_dlpack(column.is_valid().cast(pa.uint8())) for column in columns], axis=0).all()

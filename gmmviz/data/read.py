@@ -8,6 +8,9 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
+from gmmviz.data import typed
+from gmmviz.data.assemble import table_of_grid
+from gmmviz.data.grid import Grid, read_grid
 from gmmviz.data.layout import ROWS_JUDGED, find_layout
 from gmmviz.data.numerals import kind
 from gmmviz.data.options import ONE_COLUMN, ReadOptions
@@ -33,7 +36,9 @@ def read_table(path: Path | str, options: ReadOptions | None = None, progress: P
         raw = unzipped(raw, _part(report, 0, 0.1))
         if is_text(raw):
             raw, encoding = as_utf8(raw, options.encoding)
-            table = text_table(raw, replace(options, encoding=encoding), _part(report, 0.1, 1))
+            grid, found = text_grid(raw, replace(options, encoding=encoding), _part(report, 0.1, 0.7))
+            del raw  # a quarter of the peak memory
+            table = table_of_grid(grid, found, _part(report, 0.7, 1))
         else:
             table = Container(raw).table(options, _part(report, 0.1, 1))
         report(1)
@@ -45,7 +50,8 @@ def read_table(path: Path | str, options: ReadOptions | None = None, progress: P
 
 def read_text(text: str, options: ReadOptions | None = None) -> Table:
     """Pasted cells, or a list of numbers."""
-    return replace(text_table(pasted_bytes(text), options or ReadOptions(), no_progress), name="Pasted data")
+    grid, found = text_grid(pasted_bytes(text), options or ReadOptions(), no_progress)
+    return replace(table_of_grid(grid, found, no_progress), name="Pasted data")
 
 
 def pasted_bytes(text: str) -> bytes:
@@ -79,11 +85,8 @@ def is_text(raw: bytes) -> bool:
     return not raw.startswith(tuple(_SIGNATURES))
 
 
-def text_table(text: bytes, options: ReadOptions, progress: Progress, *, whole: bool = True) -> Table:
-    """From UTF-8 text; `whole` is false if these are only the first lines of a file."""
-    from gmmviz.data.assemble import table_of_grid
-    from gmmviz.data.grid import read_grid
-
+def text_grid(text: bytes, options: ReadOptions, progress: Progress, *, whole: bool = True) -> tuple[Grid, ReadOptions]:
+    """The cells of UTF-8 text, and the layout found. `whole` is false if these are only a file's first lines."""
     head = text[: text.find(b"\n", HEAD_BYTES) + 1 or None]
     if len(head) > 64 * HEAD_BYTES:
         raise InputError("A line is millions of characters long. Put each observation on a line of its own.")
@@ -96,9 +99,8 @@ def text_table(text: bytes, options: ReadOptions, progress: Progress, *, whole: 
     layout = find_layout(first, options.header_row, spaced=separator == " ")
     if separator == ONE_COLUMN and options.separator is None and not layout.numeric:
         raise InputError("No columns of numbers were found. If this is a table, choose its separator (--separator).")
-    grid = read_grid(text, separator, layout, _part(progress, 0, 0.6), whole=whole)
-    found = replace(options, separator=separator, header_row=layout.header_line)
-    return table_of_grid(grid, found, _part(progress, 0.6, 1))
+    grid = read_grid(text, separator, layout, progress, whole=whole)
+    return grid, replace(options, separator=separator, header_row=layout.header_line)
 
 
 @contextmanager
@@ -128,19 +130,15 @@ class Container:
     """A file that is not text: a workbook, numpy arrays or Parquet. It may hold several tables, its `sheets`."""
 
     def __init__(self, raw: bytes) -> None:
-        from gmmviz.data.typed import npz_shapes
-
         self._raw = raw
         self._kind = next(name for start, name in _SIGNATURES.items() if raw.startswith(start))
         with _refusing_damage():
-            arrays = tuple(npz_shapes(raw)) if self._kind == "zip" else ()
+            arrays = tuple(typed.npz_shapes(raw)) if self._kind == "zip" else ()
             self.workbook = Workbook(raw) if self._kind in ("zip", "workbook") and not arrays else None
         self.sheets = self.workbook.sheets if self.workbook else arrays
 
     def table(self, options: ReadOptions, progress: Progress, rows: int | None = None) -> Table:
         """The table, or its first `rows`."""
-        from gmmviz.data import typed
-
         if options.sheet is not None and self.sheets:
             options = replace(options, sheet=self._sheet_named(options.sheet))
         with _refusing_damage():
@@ -148,6 +146,14 @@ class Container:
                 return _sheet_table(self.workbook, options, progress, rows)
             reader = {"zip": typed.read_npz, "npy": typed.read_npy, "parquet": typed.read_parquet}[self._kind]
             return reader(self._raw, options, rows)
+
+    def first_lines(self, sheet: str | None, count: int) -> tuple[str, ...]:
+        """The top of a sheet, for showing why it cannot be read."""
+        if self.workbook is None:
+            return ()
+        with _refusing_damage():
+            name = self.workbook.first_with_data() if sheet is None else self._sheet_named(sheet)
+            return tuple(record.text for record in islice(self.workbook.records(name), count))
 
     def _sheet_named(self, name: str) -> str:
         """By name or, failing that, by number from 1."""
@@ -159,9 +165,6 @@ class Container:
 
 
 def _sheet_table(workbook: Workbook, options: ReadOptions, progress: Progress, rows: int | None) -> Table:
-    from gmmviz.data.assemble import table_of_grid
-    from gmmviz.data.grid import Grid
-
     sheet = options.sheet or workbook.first_with_data()
     head = list(islice(workbook.records(sheet), (options.header_row or 0) + ROWS_JUDGED))
     layout = find_layout(head, options.header_row)

@@ -17,8 +17,10 @@ _ID = re.compile(
 _MAYBE_ID = re.compile(rf"{_UNITS_OF_STUDY}|name|number|num|key")
 _LABEL = re.compile(
     r"(.* )?(class|label|group|cluster|species|category|type|sex|gender|component|variety|cultivar)( id| no| code)?"
+    r"|component (name|\d+)"
     r"|labels|classes|target|outcome|diagnosis|digit|speaker|predicted|treatment|condition|batch|.*(类别|标签|分类|性别)"
 )
+_RESULT = re.compile(r"(posterior|expected) .*|(uncertainty|log density)( \d+)?")
 _GENERIC = re.compile(r"|y|(x|v|var|col|column)? ?\d+")
 _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}.*|\d{1,2}:\d\d.*")
 _MOST_CLASSES = 100
@@ -30,6 +32,9 @@ def guess_roles(columns: Sequence[Column], headings: Sequence[str]) -> tuple[lis
     words = [_words(heading) for heading in headings]
     is_corner = any(headings) and not headings[0]  # where R and pandas put their row names
     roles = [_by_name(column, words[at], is_corner and at == 0) for at, column in enumerate(columns)]
+    if "component" in words:  # rows that gmmviz labelled: its results are not measurements
+        first = words.index("component")
+        roles = ["text" if at > first and _RESULT.fullmatch(words[at]) else role for at, role in enumerate(roles)]
     open_places = {at: columns[at].numbers for at, role in enumerate(roles) if role == "feature"}
     numbers = {at: values for at, values in open_places.items() if values is not None}
     guessed: dict[int, Role] = {at: "id" for at in numbers if _counts_rows(numbers[at], at == 0 and not headings[at])}

@@ -7,8 +7,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from gmmviz.arrays import Floats, Integers
 from gmmviz.data import numerals
@@ -45,6 +43,8 @@ def decimal_marks(columns: dict[str, Any], separator: str | None) -> dict[str, s
 
 
 def _marked_cells(strings: Any) -> list[str]:
+    import pyarrow.compute as pc
+
     cells = [cell for cell in sample_of(strings) if "." in cell or "," in cell]
     if numerals.proven_mark(cells[:20]) or len(strings) <= _SAMPLE:
         return cells
@@ -72,6 +72,8 @@ def _likely_mark(name: str, cells: Sequence[str], strings: Any, separator: str |
 
 def _array(values: Any, dtype: type, fill: float) -> Any:
     """A numpy copy with `fill` for nulls. pyarrow's own to_numpy would import pandas."""
+    import pyarrow as pa
+
     parts = [np.empty(0, dtype)]
     for chunk in getattr(values, "chunks", [values]):
         if len(chunk):
@@ -83,6 +85,8 @@ def _array(values: Any, dtype: type, fill: float) -> Any:
 
 
 def cells_of(strings: Any, missing: Sequence[str] = ()) -> Cells:
+    import pyarrow.compute as pc
+
     encoded = strings.combine_chunks().dictionary_encode()
     texts, codes = encoded.dictionary, _array(encoded.indices, np.int32, -1)
     if pc.all(pc.string_is_ascii(texts)).as_py() is False:
@@ -98,6 +102,9 @@ def numeric_column(
     name: str, strings: Any, lines: Integers, mark: str, missing: Sequence[str]
 ) -> tuple[Column, list[str]]:
     """The column as a feature, without its cells, and notes on how it was read."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
     notes, dirty = [], None
     sample = sample_of(strings)
     try:
@@ -122,6 +129,8 @@ def numeric_column(
 
 
 def _plain_numbers(strings: Any, mark: str) -> Floats:
+    import pyarrow as pa
+
     numbers, start = np.empty(len(strings)), 0
     for chunk in strings.chunks:
         if mark == ",":
@@ -132,6 +141,8 @@ def _plain_numbers(strings: Any, mark: str) -> Floats:
 
 
 def _marks_swapped(chunk: Any) -> Any:
+    import pyarrow as pa
+
     valid, offsets, text = chunk.buffers()
     swapped = pa.py_buffer(text.to_pybytes().translate(bytes.maketrans(b",.", b".,")))
     return pa.Array.from_buffers(pa.string(), len(chunk), [valid, offsets, swapped], offset=chunk.offset)
@@ -139,6 +150,9 @@ def _marks_swapped(chunk: Any) -> Any:
 
 def _varied_numbers(strings: Any, sample: Sequence[str], mark: str, missing: Sequence[str]) -> tuple[Floats, Any, str]:
     """The numbers, which cells are dirty, and the unit that most cells carry. Python sees only the unusual cells."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
     units = Counter(numerals.split_unit(cell)[1] for cell in sample if numerals.fitting_marks(cell))
     unit = units.most_common(1)[0][0] if units else ""
     usual = pc.match_substring_regex(strings, f"^(?:{numerals.pattern(mark)})$")
