@@ -9,9 +9,9 @@ import numpy as np
 from gmmviz.arrays import Floats
 from gmmviz.errors import InputError
 from gmmviz.model.em import steps
-from gmmviz.model.gaussians import Factors
 from gmmviz.model.method import Method
 from gmmviz.model.mixture import Mixture, seeded
+from gmmviz.model.overlap import log_overlaps
 from gmmviz.model.points import Points
 
 MOST_REPLICATES = 100_000
@@ -86,15 +86,7 @@ def matched(mixture: Mixture, reference: Mixture) -> Mixture:
     """`mixture` with its components in the order that overlaps most with those of `reference`."""
     from scipy.optimize import linear_sum_assignment
 
-    overlaps = np.empty((reference.k, mixture.k))
-    for k, (mean, root) in enumerate(zip(reference.means, reference.factors.roots, strict=True)):
-        # The Bhattacharyya coefficient, by way of the average of the two covariances.
-        roots = np.concatenate([mixture.factors.roots, np.broadcast_to(root, mixture.covariances.shape)], axis=1)
-        average = Factors.from_roots(roots / np.sqrt(2))
-        distances = ((average.whitening @ (mixture.means - mean)[:, :, None]) ** 2).sum(axis=(1, 2))
-        own = (mixture.factors.log_det_whitening + reference.factors.log_det_whitening[k]) / 2
-        overlaps[k] = np.exp(average.log_det_whitening - own - distances / 8)
-    overlaps *= np.sqrt(np.outer(reference.weights, mixture.weights))
+    overlaps = np.exp(log_overlaps(reference, mixture)) * np.sqrt(np.outer(reference.weights, mixture.weights))
     return mixture.reordered(linear_sum_assignment(overlaps, maximize=True)[1])
 
 

@@ -16,6 +16,7 @@ from gmmviz.model.mixture import Mixture
 from gmmviz.model.parallel import one_blas_thread
 from gmmviz.model.points import Points
 from gmmviz.model.prior import prior_for
+from gmmviz.model.pruning import Pruning
 from gmmviz.model.starts import with_noise_as
 from gmmviz.model.variational import variational_terms
 
@@ -24,6 +25,7 @@ TOLERANCE = 1e-6
 NO_CHANGE = 1e-13
 # A fall per row of more than this is not rounding error.
 ROUNDING = 1e-12
+LEAST_MERGE_GAIN = 0.01
 
 _CHEAPEST = Method("diag")
 
@@ -58,28 +60,43 @@ def steps(
     step = Step(first_iteration, start, statistics.log_likelihood, statistics.objective)
     yield step
     gains: list[float] = []
-    threads = one_blas_thread if points.columns > 8 else nullcontext()
+    pruning = Pruning() if method.variational else None
     while not step.converged:
-        with threads:
-            mixture, floored = maximise(points, statistics, step.mixture, method)
-        statistics = expect(points, mixture, method)
-        least = step.objective - ROUNDING * (points.total + 0.01 * abs(step.objective))
+        before, least = statistics, step.objective - ROUNDING * (points.total + 0.01 * abs(step.objective))
+        mixture, floored, statistics = _iterate(points, before, step.mixture, method)
         if statistics.objective < least and (step.mixture is not start or _allowed(points, start, method)):
             for shorter in _shorter_steps(step.mixture, mixture, floored, method):
                 mixture, statistics = shorter, expect(points, shorter, method)
                 if statistics.objective >= least:
                     break
         gain = (statistics.objective - step.objective) / points.total
+        # The fall from a start that is not allowed says nothing about convergence.
         gains = [*gains[-2:], gain] if statistics.objective >= least else []
+        converged = bool(gains) and _has_converged(gains, tolerance or TOLERANCE)
+        if pruning is not None:
+            if pooled := pruning.proposal(step.mixture, before, gain, converged):
+                merged = _iterate(points, pooled, step.mixture, method)
+                if merged[2].objective > statistics.objective + LEAST_MERGE_GAIN:
+                    (mixture, floored, statistics), gains, pruning = merged, [], Pruning()
+            converged = converged and pruning.finished
         step = Step(
             step.iteration + 1,
             mixture,
             statistics.log_likelihood,
             statistics.objective,
-            tolerance > 0 and bool(gains) and _has_converged(gains, tolerance),
+            converged and tolerance > 0,
             tuple(floored.nonzero()[0].tolist()),
         )
         yield step
+
+
+def _iterate(
+    points: Points, statistics: kernel.Statistics, old: Mixture, method: Method
+) -> tuple[Mixture, Booleans, kernel.Statistics]:
+    """An M-step and the next E-step."""
+    with one_blas_thread if points.columns > 8 else nullcontext():
+        mixture, floored = maximise(points, statistics, old, method)
+    return mixture, floored, expect(points, mixture, method)
 
 
 def expect(points: Points, mixture: Mixture, method: Method) -> kernel.Statistics:

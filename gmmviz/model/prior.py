@@ -53,10 +53,13 @@ def prior_for(spread: Spread, k: int, method: Method) -> Prior:
     """
     columns = len(spread.scale)
     rows = columns + 2 if method.variational else 2 * columns + 3
+    variances = (SD_PER_MAD * spread.group_scale) ** 2 / k ** (2 / columns) / rows
     # A constant column stays on its floor, or its width would depend on the count and favour large components.
-    variances = np.where(spread.varied, (SD_PER_MAD * spread.scale) ** 2 / k ** (2 / columns) / rows, spread.floor)
+    variances = np.where(spread.varied, variances, spread.floor)
     if method.family.shape == "round":
         variances = np.full(columns, variances.mean())
     if method.variational:
-        return Prior(rows, variances, VARIATIONAL_MEAN_ROWS, spread.centre)
+        # The means of narrow groups are expected to lie that many more widths apart.
+        narrowness = np.where(spread.varied, spread.group_scale / spread.scale, 1.0).min()
+        return Prior(rows, variances, VARIATIONAL_MEAN_ROWS * max(narrowness**2, 1e-100), spread.centre)
     return Prior(method.prior * rows, variances, 0.0, spread.centre)

@@ -19,6 +19,8 @@ LEAST_REPEATS = 10
 MOST_STRAY_GAPS = 6
 # A pile this many scales from the other rows is a code such as 1e30, and says nothing of where they lie.
 FAR_PILE = 1e4
+# Cut into slices of equal share, one Gaussian's median slice times their number is about 4.7 times its scale.
+SLICES = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +32,7 @@ class Spread:
     rounding: Floats  # the step between values, or 0
     floor: Floats  # every covariance is held at or above the diagonal matrix of these variances
     varied: Booleans  # false for a constant column
+    group_scale: Floats  # `scale`, or less where the values lie in groups far narrower than that
 
     @classmethod
     def of(cls, values: Floats, weights: Floats | None) -> "Spread":
@@ -46,12 +49,12 @@ class Spread:
             # A sample can miss all that varies in a column.
             for column in (surveys[:, 1] == 0).nonzero()[0]:
                 surveys[column] = _survey(values[:, column], weights)
-        centre, scale, rounding, width = surveys.T.copy()
+        centre, scale, group_scale, rounding, width = surveys.T.copy()
         # A constant column has no scale of its own, and must not raise a floor that it shares with others.
         varied = scale > 0
         scale[~varied] = scale[varied].min() if varied.any() else 1.0
         width[~varied] = LEAST_WIDTH * scale[~varied]
-        return cls(centre, scale, rounding, np.maximum(width, rounding / 2) ** 2, varied)
+        return cls(centre, scale, rounding, np.maximum(width, rounding / 2) ** 2, varied, group_scale)
 
 
 def drawn_rows(
@@ -95,10 +98,10 @@ def _centre_and_scale(levels: Floats, counts: Floats) -> tuple[float, float]:
     return (elsewhere, own_scale) if scale > FAR_PILE * own_scale > 0 else (centre, scale)
 
 
-def _survey(column: Floats, weights: Floats | None) -> tuple[float, float, float, float]:
+def _survey(column: Floats, weights: Floats | None) -> tuple[float, float, float, float, float]:
     levels, counts = _levels(column, weights)
     if len(levels) < 2:
-        return float(levels.sum()), 0.0, 0.0, 0.0
+        return float(levels.sum()), 0.0, 0.0, 0.0, 0.0
     centre, scale = _centre_and_scale(levels, counts)
     gaps = levels[1:] - levels[:-1]
     middle = len(gaps) // 2
@@ -107,11 +110,14 @@ def _survey(column: Floats, weights: Floats | None) -> tuple[float, float, float
     typical = float(np.partition(gaps, middle)[middle])
     # Groups far narrower than the distance between them show in the gaps, and must stay above the floor.
     width = max(min(LEAST_WIDTH * scale, 0.1 * typical), resolution)
-    if len(levels) < LEAST_LEVELS or counts.sum() - len(levels) < LEAST_REPEATS:
-        return centre, scale, 0.0, width
-    real = gaps > resolution
-    shares = np.minimum(counts[1:], counts[:-1])[real] / counts.sum()
-    return centre, scale, _common_step(gaps[real], shares, typical) if typical > resolution else 0.0, width
+    rounding = 0.0
+    if len(levels) >= LEAST_LEVELS and counts.sum() - len(levels) >= LEAST_REPEATS and typical > resolution:
+        real = gaps > resolution
+        rounding = _common_step(gaps[real], np.minimum(counts[1:], counts[:-1])[real] / counts.sum(), typical)
+    # Slices of the different values, so that a pile is not taken for a narrow group.
+    edges = levels[:: max(len(levels) // SLICES, 1)]
+    slices = np.sort(edges[1:] - edges[:-1])
+    return centre, scale, min(scale, float(slices[len(slices) // 2]) * len(slices)), rounding, width
 
 
 def _common_step(gaps: Floats, shares: Floats, typical: float) -> float:

@@ -1,0 +1,18 @@
+"""How much Gaussians overlap."""
+
+import numpy as np
+
+from gmmviz.arrays import Floats
+from gmmviz.model.gaussians import Factors
+from gmmviz.model.mixture import Mixture
+
+
+def log_overlaps(first: Mixture, second: Mixture) -> Floats:
+    """The log Bhattacharyya coefficient of each of `first`'s components with each of `second`'s: 0 if identical."""
+    result, roots = np.empty((first.k, second.k)), second.factors.roots
+    for k, root in enumerate(first.factors.roots):
+        average = Factors.from_roots(np.concatenate([roots, np.broadcast_to(root, roots.shape)], axis=1) / np.sqrt(2))
+        distances = np.square(average.whitening @ (second.means - first.means[k])[:, :, None]).sum(axis=(1, 2))
+        own = (first.factors.log_det_whitening[k] + second.factors.log_det_whitening) / 2
+        result[k] = average.log_det_whitening - own - distances / 8
+    return result
