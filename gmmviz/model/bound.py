@@ -1,13 +1,13 @@
 """Why the likelihood rises: log L = bound + gap, and bound = Q + entropy, for any responsibilities."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from gmmviz.arrays import Floats
 from gmmviz.errors import InputError
-from gmmviz.model.gaussians import log_of
+from gmmviz.model.gaussians import Factors, log_of
 from gmmviz.model.mixture import Mixture
 from gmmviz.model.points import as_rows
 
@@ -59,3 +59,14 @@ def decompose(X: ArrayLike, responsibilities: ArrayLike, mixture: Mixture, weigh
 def lower_bound(X: ArrayLike, responsibilities: ArrayLike, mixture: Mixture) -> float:
     """The EM lower bound on the log-likelihood, summed over the rows. It is tight at the mixture's own posteriors."""
     return decompose(X, responsibilities, mixture).lower_bound
+
+
+def between(old: Mixture, new: Mixture, share: float) -> Mixture:
+    """The point `share` of the way along the straight line through parameter space from `old` (0) to `new` (1)."""
+    weights, means = old.weights + share * (new.weights - old.weights), old.means + share * (new.means - old.means)
+    noise = new.noise and replace(new.noise, weight=1 - float(weights.sum()))
+    if not 0 <= share <= 1:  # beyond the ends the parameters may not be valid, which Mixture reports
+        covariances = old.covariances + share * (new.covariances - old.covariances)
+        return Mixture(weights, means, covariances, noise)
+    roots = np.concatenate((np.sqrt(1 - share) * old.factors.roots, np.sqrt(share) * new.factors.roots), axis=1)
+    return Mixture.trusted(weights, means, Factors.from_roots(roots), noise)

@@ -82,3 +82,4 @@ class Frame:
     colour_bar: ColourBar | None = None
     x_ticks: Ticks | None = None  # None leaves the ticks to the axis
     y_ticks: Ticks | None = None
+    places: Floats | None = None  # (N, 2): where each row is drawn, for finding the one under the pointer

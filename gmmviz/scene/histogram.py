@@ -108,7 +108,7 @@ def histogram(scene: Scene, paper: Paper, memo: Memo) -> Frame:
         ticks += [(RESPONSIBILITY[0], "0"), (sum(RESPONSIBILITY) / 2, "0.5"), (RESPONSIBILITY[1], "1")]
     shapes += annotations(scene, lambda rows: np.column_stack((rows[:, 0], np.full(len(rows), sum(RUG) / 2))))
     caption = "Weighted components and their sum; below, responsibilities and cut-offs" if mixture else ""
-    return Frame(limits, scene.columns[0], "Density", tuple(shapes), caption, y_ticks=tuple(ticks))
+    return Frame(limits, scene.columns[0], "Density", tuple(shapes), caption, y_ticks=tuple(ticks), places=rug)
 
 
 def _curves(scene: Scene, mixture: Mixture, limits: Limits, tallest: float) -> list[Shape]:

@@ -85,7 +85,9 @@ def plane(scene: Scene, paper: Paper, memo: Memo) -> Frame:
         notes.append(f"A projection of {len(scene.columns)}{standardised} columns")
     if unplaced := memo.get("unplaced", points, None, lambda: int(np.isnan(points[:, 0] + points[:, 1]).sum())):
         notes.append(f"{unplaced:,} with a missing value not drawn")
-    return Frame(limits, *projection.labels, tuple(shapes), " · ".join(filter(None, notes)), colour_bar=bar)
+    return Frame(
+        limits, *projection.labels, tuple(shapes), " · ".join(filter(None, notes)), colour_bar=bar, places=points
+    )
 
 
 def _fitted(points: Floats, flat: Mixture | None) -> Limits:

@@ -12,6 +12,7 @@ from gmmviz.scene.frame import Limits
 Value = TypeVar("Value")
 
 EMPTY_RANGE = (0.0, 10.0)
+BLANK = Limits(*EMPTY_RANGE, *EMPTY_RANGE)
 MARGIN = 0.07
 
 
@@ -65,7 +66,7 @@ def round_values(low: float, high: float, most: int) -> Floats:
 def number_text(value: float, resolution: float) -> str:
     """`value` with the digits needed to tell it from one `resolution` away."""
     place = int(np.floor(np.log10(resolution) + 1e-9))
-    if -7 <= place and abs(value) < 1e10:
+    if place >= -7 and abs(value) < 1e10:
         return f"{value:z.{max(-place, 0)}f}"
     if abs(value) < resolution / 2:
         return "0"

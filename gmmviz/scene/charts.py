@@ -1,0 +1,102 @@
+"""The small charts, as frames: the likelihood curve and the comparison of models."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gmmviz.arrays import Floats
+from gmmviz.model.em import Step
+from gmmviz.model.selection import NEAR_TIE, Sweep
+from gmmviz.scene.cloud import plain_dots
+from gmmviz.scene.frame import Frame, Limits, Line, Shape, Ticks
+from gmmviz.scene.theme import Theme, rgba
+from gmmviz.scene.viewport import round_values, span
+
+MOST_CURVE_POINTS = 400
+MOST_DOTTED = 60
+MOST_COLOURED_FAMILIES = 4
+CRITERION_NAMES = {"bic": "BIC", "aic": "AIC", "icl": "ICL", "held-out": "Held-out deviance"}
+
+
+def curve_of(steps: Sequence[Step]) -> Floats:
+    """(n, 2) iterations and objectives, thinned if there are more than a screen can show."""
+    some = [*steps[: -1 : 1 + len(steps) // MOST_CURVE_POINTS], steps[-1]]
+    return np.array([(step.iteration, step.objective) for step in some], dtype=float)
+
+
+def _whole_ticks(low: float, high: float, most: int) -> Ticks:
+    return tuple((value, f"{value:.0f}") for value in round_values(low, high, most).tolist() if value % 1 == 0)
+
+
+def likelihood_chart(
+    steps: Sequence[Step], theme: Theme, label: str, shown: Step | None = None, branches: Sequence[Sequence[Step]] = ()
+) -> Frame:
+    """The objective by iteration, with the playhead on `shown` and earlier runs as faint curves."""
+    curve, faint = curve_of(steps), [curve_of(branch) for branch in branches]
+    together = np.concatenate((curve, *faint))
+    first, last = together[:, 0].min(), together[:, 0].max()
+    if shown is not None:  # leave room to grow into, so that the axis changes only now and then
+        last = first + 10 * 2 ** np.ceil(np.log2(max(last - first, 10) / 10))
+    margin = 0.015 * max(last - first, 1)
+    low, high = span(together[:, 1])
+    limits = Limits(first - margin, last + margin, low - 0.05 * (high - low), high + 0.05 * (high - low))
+    shapes: list[Shape] = [Line(branch, rgba(theme.grey, 0.6)) for branch in faint]
+    shapes += [plain_dots(branch[-1:], theme.grey, 6, hollow=True) for branch in faint]
+    shapes.append(Line(curve, rgba(theme.ink), 1.5 if len(curve) <= MOST_DOTTED else 1.0))
+    if len(curve) <= MOST_DOTTED:
+        shapes.append(plain_dots(curve, theme.ink, 4))
+    if shown is not None:
+        playhead = np.array([(shown.iteration, limits.bottom), (shown.iteration, limits.top)])
+        shapes += [Line(playhead, rgba(theme.accent)), plain_dots(curve_of([shown]), theme.accent, 10)]
+    return Frame(limits, "Iteration", label, tuple(shapes), x_ticks=_whole_ticks(first, limits.right, 11))
+
+
+def _height(excess: Floats) -> Floats:
+    """Nearly linear up to a near-tie and logarithmic beyond, so that the contenders stay apart."""
+    return np.log1p(np.maximum(excess, -NEAR_TIE / 2) / NEAR_TIE)
+
+
+def sweep_chart(sweep: Sweep, theme: Theme, ks: Sequence[int] = ()) -> Frame:
+    """Each candidate's score above the best. `Frame.places` has the candidates' places, in order."""
+    candidates, best = sweep.candidates, sweep.best
+    assert best is not None
+    excess = np.array([candidate.scores[sweep.criterion] for candidate in candidates]) - best.scores[sweep.criterion]
+    places = np.column_stack(([candidate.k for candidate in candidates], _height(np.minimum(excess, 1e12))))
+    sound = np.array([candidate.flaw is None for candidate in candidates])
+    families = np.array([candidate.method.covariance for candidate in candidates])
+    ranked = list(dict.fromkeys(families[np.lexsort((excess, ~sound))].tolist()))
+    leading = [name for name in dict.fromkeys(families.tolist()) if name in ranked[:MOST_COLOURED_FAMILIES]]
+    ends = [*ks, *places[:, 0].tolist()]
+    margin = max(0.04 * (max(ends) - min(ends)), 0.4)
+    limits = Limits(min(ends) - margin, max(ends) + margin, -0.9, max(1.05 * places[:, 1].max(), 2.0))
+
+    band = np.array([(limits.left, 0), (limits.right, 0), (limits.right, np.log(2)), (limits.left, np.log(2))])
+    shapes: list[Shape] = [Line(band, rgba(theme.grey), 0, rgba(theme.grey, 0.14))]
+    shapes.append(plain_dots(places[~sound], theme.grey, 6, hollow=True))
+    for name in reversed(ranked):
+        own = places[(families == name) & sound]
+        own = own[own[:, 0].argsort()]
+        if name in leading:
+            colour = theme.component(leading.index(name))
+            shapes += [Line(own, rgba(colour), 1.5), plain_dots(own, colour, 7)]
+        else:
+            shapes += [Line(own, rgba(theme.grey, 0.35)), plain_dots(own, theme.grey, 3)]
+    ties = [candidates.index(candidate) for candidate in sweep.near_ties]
+    shapes.append(plain_dots(places[ties], theme.muted, 12, hollow=True))
+    shapes.append(plain_dots(places[[candidates.index(best)]], theme.ink, 16, hollow=True))
+
+    levels = np.array([0, 2, *10.0 ** np.arange(1, 13)])
+    ticks = tuple(
+        (at, f"{level:g}") for at, level in zip(_height(levels).tolist(), levels, strict=True) if at < limits.top
+    )
+    key = tuple((name, rgba(theme.component(at))) for at, name in enumerate(leading))
+    return Frame(
+        limits,
+        "Components",
+        f"{CRITERION_NAMES[sweep.criterion]} above the best",
+        tuple(shapes),
+        key=key + (("others", rgba(theme.grey)),) * (len(ranked) > len(leading)),
+        x_ticks=_whole_ticks(min(ends), limits.right, 10),
+        y_ticks=ticks,
+        places=places,
+    )

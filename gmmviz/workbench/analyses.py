@@ -1,0 +1,102 @@
+"""The long computations: best fit, choosing K, and the bootstrap. Each shows its progress in the document."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from gmmviz.model import bootstrap, search, selection
+from gmmviz.model.points import Points
+from gmmviz.workbench import edits
+from gmmviz.workbench.bench import Bench
+from gmmviz.workbench.document import Document
+from gmmviz.workbench.jobs import Report
+
+REPLICATES = 200
+SAMPLES = 100
+
+
+def follow(
+    bench: Bench,
+    title: str,
+    snapshots: Callable[[Points], Iterator[Any]],
+    apply: Callable[[Document, Any], Document],
+) -> None:
+    """Put each snapshot into the document with `apply`. All of them together are one undo entry."""
+    data, recorded = bench.document.data, False
+
+    def work(report: Report) -> None:
+        for snapshot in snapshots(data.points):
+            report(snapshot)
+
+    def on_report(snapshot: Any) -> None:
+        nonlocal recorded
+        if not recorded:
+            bench.history.record(title, bench.document)
+        recorded = True
+        bench.show(apply(bench.document, snapshot))
+
+    bench.pause()
+    bench.start_task(title, work, on_report=on_report)
+
+
+def best_fit(bench: Bench) -> None:
+    before = bench.document
+
+    def apply(document: Document, found: search.Search) -> Document:
+        if not found.optima or (document.optima and document.optima[0] is found.optima[0] and found.done < 1):
+            return document
+        # Built on the document as it was, so that the passing leaders do not pile up as branches.
+        shown = edits.with_steps(before, found.optima[0].steps, before.method)
+        return replace(shown, view=document.view, optima=found.optima)
+
+    follow(bench, "Best fit", lambda points: search.search(points, before.k, before.method, before.seed), apply)
+
+
+def with_candidate(document: Document, candidate: selection.Candidate) -> Document:
+    return replace(edits.with_steps(document, candidate.optimum.steps, candidate.method), optima=())
+
+
+def choose_k(bench: Bench, ks: Sequence[int], covariances: Sequence[str], criterion: str) -> None:
+    method, seed = bench.document.method, bench.document.seed
+
+    def apply(document: Document, sweep: selection.Sweep) -> Document:
+        document = replace(document, sweep=sweep)
+        return with_candidate(document, sweep.best) if sweep.done == 1 and sweep.best else document
+
+    follow(bench, "Choose K", lambda points: selection.sweep(points, ks, covariances, method, criterion, seed), apply)
+
+
+def intervals(bench: Bench) -> None:
+    bench.pause()
+    step, method, seed = bench.document.step, bench.document.method, bench.document.seed
+    assert step is not None
+    follow(
+        bench,
+        "Bootstrap",
+        lambda points: bootstrap.bootstrap(points, step.mixture, method, REPLICATES, seed),
+        lambda document, replicates: replace(document, bootstrap=(step, replicates)),
+    )
+
+
+def ratio_test(bench: Bench) -> None:
+    k, method, seed = bench.document.k, bench.document.method, bench.document.seed
+    follow(
+        bench,
+        f"Test {k} against {k + 1}",
+        lambda points: bootstrap.ratio_test(points, k, method, seed=seed),
+        lambda document, test: replace(document, ratio_test=test if test.done == 1 else None),
+    )
+
+
+def sample(bench: Bench, count: int = SAMPLES) -> None:
+    """Draw more points from the mixture on show, beside any already drawn from it."""
+    bench.pause()
+    mixture, earlier = bench.document.mixture, bench.focus.samples
+    assert mixture is not None
+    kept = earlier[1:] if earlier is not None and earlier[0] is mixture else None
+    points, components = mixture.sample(count, seed=bench.document.seed + (len(kept[0]) if kept else 0))
+    if kept is not None:
+        points, components = np.concatenate((kept[0], points)), np.concatenate((kept[1], components))
+    bench.point_at(samples=(mixture, points, components))

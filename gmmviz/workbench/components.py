@@ -1,0 +1,70 @@
+"""Edits of single components. Names and locks follow their components when the numbers change."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from gmmviz.arrays import Floats
+from gmmviz.model import edits as mixtures
+from gmmviz.model.gaussians import Factors
+from gmmviz.model.mixture import Mixture
+from gmmviz.workbench.document import Document
+from gmmviz.workbench.edits import with_method, with_mixture, with_typed_model
+
+
+def _mixture(document: Document) -> Mixture:
+    assert document.mixture is not None
+    return document.mixture
+
+
+def moved(document: Document, component: int, mean: Floats) -> Document:
+    old = _mixture(document)
+    means = old.means.copy()
+    means[component] = mean
+    return with_mixture(document, Mixture.trusted(old.weights, means, old.factors, old.noise))
+
+
+def reshaped(document: Document, component: int, root: Floats) -> Document:
+    """With the covariance root'root."""
+    old = _mixture(document)
+    factors = old.factors.replaced(np.array([component]), Factors.from_roots(root[None]))
+    return with_mixture(document, Mixture.trusted(old.weights, old.means, factors, old.noise))
+
+
+def added(document: Document) -> Document:
+    if document.mixture is None:
+        return with_typed_model(replace(document, k=1))
+    points = document.data.points if document.data.rows else None
+    return replace(with_mixture(document, mixtures.added(document.mixture, points)), optima=())
+
+
+def split(document: Document, component: int) -> Document:
+    return replace(with_mixture(document, mixtures.split(_mixture(document), component)), optima=())
+
+
+def removed(document: Document, component: int) -> Document:
+    return _renumbered(document, mixtures.without(_mixture(document), component), component)
+
+
+def merged(document: Document, first: int, second: int) -> Document:
+    return _renumbered(document, mixtures.merged(_mixture(document), first, second), max(first, second))
+
+
+def reseeded(document: Document, component: int) -> Document:
+    return with_mixture(document, mixtures.reseeded(_mixture(document), component, document.data.points))
+
+
+def named(document: Document, component: int, name: str) -> Document:
+    names = [document.name_of(k) for k in range(_mixture(document).k)]
+    names[component] = name.strip()
+    return replace(document, names=tuple(names))
+
+
+def with_lock_toggled(document: Document, component: int, part: str) -> Document:
+    return with_method(document, locks=document.method.locks ^ {(component, part)})
+
+
+def _renumbered(document: Document, mixture: Mixture, gone: int) -> Document:
+    locks = frozenset((k - (k > gone), part) for k, part in document.method.locks if k != gone)
+    names = document.names[:gone] + document.names[gone + 1 :]
+    return replace(with_mixture(document, mixture, replace(document.method, locks=locks)), names=names, optima=())

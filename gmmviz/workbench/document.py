@@ -1,0 +1,108 @@
+"""All of a user's work as one immutable value, so that undo is a stack of documents that share their arrays."""
+
+from dataclasses import dataclass, field, replace
+
+from gmmviz.model.bootstrap import Bootstrap, RatioTest
+from gmmviz.model.em import Step
+from gmmviz.model.method import Method
+from gmmviz.model.mixture import Mixture
+from gmmviz.model.search import Optimum
+from gmmviz.model.selection import Sweep
+from gmmviz.model.starts import STARTS
+from gmmviz.scene.scene import View
+from gmmviz.scene.viewport import BLANK
+from gmmviz.workbench.dataset import Dataset
+
+GIVEN = "given"
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """One unbroken sequence of EM steps, on one set of rows, by one method."""
+
+    method: Method
+    start: Mixture | None = None  # None until the model thread has made it
+    kind: str = GIVEN  # how the start was made: one of STARTS, or GIVEN
+    seed: int = 0
+    first_iteration: int = 0  # above 0 where the run takes over from another, after an edit
+    origin: Mixture | None = None  # where Reset goes, if not to `start`
+    searched: bool = False
+    steps: tuple[Step, ...] = ()  # those computed so far
+    groups: tuple[int, ...] | None = None  # each component's class; such a run is complete as it stands
+    identity: object = field(default_factory=object)  # the same as the run grows
+
+    @property
+    def finished(self) -> bool:
+        return bool(self.steps) and (self.steps[-1].converged or self.groups is not None)
+
+
+@dataclass(frozen=True, eq=False)
+class Document:
+    data: Dataset = field(default_factory=Dataset.blank)
+    k: int = 3
+    method: Method = field(default_factory=Method)
+    start: str = STARTS[0]
+    seed: int = 0
+    names: tuple[str, ...] = ()
+    view: View = field(default_factory=lambda: View(limits=BLANK, equal_scales=True))
+    run: Run | None = None
+    # The playhead, in half-steps: 2i shows step i's parameters before their E-step, and 2i + 1 after it.
+    half: int = 0
+    branches: tuple[Run, ...] = ()  # earlier runs on the same rows
+    optima: tuple[Optimum, ...] = ()
+    sweep: Sweep | None = None
+    bootstrap: tuple[Step, Bootstrap] | None = None  # with the step that it was made for
+    ratio_test: RatioTest | None = None
+
+    @property
+    def index(self) -> int:
+        return self.half // 2
+
+    @property
+    def step(self) -> Step | None:
+        """The step on show. A typed model with no points has none."""
+        return self.run.steps[self.index] if self.run is not None and self.run.steps else None
+
+    @property
+    def mixture(self) -> Mixture | None:
+        return self.step.mixture if self.step else self.run and self.run.start
+
+    @property
+    def e_step_is_next(self) -> bool:
+        return self.half % 2 == 0
+
+    @property
+    def colours_from(self) -> Mixture | None:
+        """The mixture of the last E-step."""
+        if self.run is None or not self.half:
+            return None
+        return self.run.steps[(self.half - 1) // 2].mixture if self.run.steps else self.run.start
+
+    @property
+    def iteration(self) -> int:
+        return self.step.iteration if self.step else self.run.first_iteration if self.run else 0
+
+    @property
+    def at_end(self) -> bool:
+        """Whether there is nothing left to step to."""
+        return self.run is not None and self.run.finished and self.half == 2 * len(self.run.steps) - 1
+
+    @property
+    def replicates(self) -> Bootstrap | None:
+        """The bootstrap of the step on show."""
+        if self.bootstrap is None or self.bootstrap[0] is not self.step or not self.bootstrap[1].replicates:
+            return None
+        return self.bootstrap[1]
+
+    def at(self, index: int) -> "Document":
+        """With the playhead on a whole step. A start is shown before its E-step, as it first was."""
+        assert self.run is not None
+        index = max(min(index, len(self.run.steps) - 1), 0)
+        return replace(self, half=2 * index + bool(index or self.run.first_iteration))
+
+    def name_of(self, component: int) -> str:
+        place = component if self.run is None or self.run.groups is None else self.run.groups[component]
+        return self.names[place] if place < len(self.names) else ""
+
+    def viewing(self, **changes: object) -> "Document":
+        return replace(self, view=replace(self.view, **changes))  # type: ignore[arg-type]

@@ -1,0 +1,152 @@
+"""Edits of the data and the settings, each a function from a document to a document."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from gmmviz.model.em import Step
+from gmmviz.model.method import Method
+from gmmviz.model.mixture import Mixture
+from gmmviz.model.starts import noise_for
+from gmmviz.scene.scene import View
+from gmmviz.scene.viewport import BLANK
+from gmmviz.workbench.dataset import Dataset
+from gmmviz.workbench.document import GIVEN, Document, Run
+
+MOST_BRANCHES = 8
+
+
+def opened(document: Document, data: Dataset, k: int | None = None) -> Document:
+    """A fresh document for other data. Only the ways of looking carry over."""
+    old, columns = document.view, len(data.outputs)
+    view = View(
+        pair=(0, 1) if columns <= 6 or data.recipe.rotates else None,
+        limits=None if data.rows else BLANK,
+        equal_scales=not data.rows or data.columns == ("x", "y"),
+        masses=old.masses,
+        contours=old.contours,
+        shading=old.shading,
+        trails=old.trails,
+    )
+    fresh = Document(data, k or min(document.k, 9), view=view)
+    return restarted(fresh) if data.rows else fresh
+
+
+def with_run(document: Document, run: Run | None, half: int = 0) -> Document:
+    """Another run takes the stage. The one that leaves stays as a branch, if it got anywhere."""
+    old, branches = document.run, document.branches
+    if old is not None and len(old.steps) > 1 and old.groups is None:
+        branches = (*branches, old)
+    # One optimum is one curve, however often it is picked.
+    last = run.steps[-1] if run and run.steps else None
+    branches = tuple(branch for branch in branches if branch.steps[-1] is not last)[-MOST_BRANCHES:]
+    document = replace(
+        document, run=run, half=half, branches=branches, names=() if old and old.groups else document.names
+    )
+    if run is None:
+        return document
+    k = run.start.k if run.start is not None and run.groups is None else document.k
+    return replace(document, k=k, method=run.method, names=document.names[:k])
+
+
+def restarted(document: Document) -> Document:
+    """From a start of the chosen kind and seed, which the model thread makes. Names and locks go with the old one."""
+    method = replace(document.method, locks=frozenset())
+    return replace(with_run(document, Run(method, kind=document.start, seed=document.seed)), names=())
+
+
+def with_new_start(document: Document) -> Document:
+    document.data.points.require_room_for(document.k)
+    return restarted(replace(document, seed=document.seed + (document.run is not None)))
+
+
+def with_start_kind(document: Document, kind: str) -> Document:
+    document = replace(document, start=kind)
+    return restarted(document) if document.run is not None and document.data.rows else document
+
+
+def reset(document: Document) -> Document:
+    run = document.run
+    if run is None or not run.first_iteration:
+        return replace(document, half=0)
+    return with_run(document, Run(run.method, run.origin or run.start, run.kind, run.seed))
+
+
+def with_mixture(document: Document, mixture: Mixture, method: Method | None = None) -> Document:
+    """EM goes on from parameters that the user has set."""
+    run = Run(method or document.method, mixture, GIVEN, document.seed, document.iteration)
+    return with_run(document, run, half=min(document.half, 1))
+
+
+def with_steps(document: Document, steps: Sequence[Step], method: Method) -> Document:
+    """The end of a run that a search has found."""
+    run = Run(method, steps[0].mixture, document.start, document.seed, searched=True, steps=tuple(steps))
+    return replace(with_run(document, run, half=2 * len(steps) - 1), names=())
+
+
+def with_branch(document: Document, branch: Run, index: int) -> Document:
+    return with_run(document, branch).at(index)
+
+
+def with_data(document: Document, data: Dataset) -> Document:
+    """Other rows in the same columns. EM goes on from the present parameters, on a new curve."""
+    old, mixture = document.run, document.mixture
+    run = None
+    if old is not None and old.groups is None and (data.rows or old.kind == GIVEN):
+        run = Run(old.method, mixture, old.kind, old.seed, document.iteration, old.origin or old.start)
+    names = () if run is None else document.names
+    return replace(without_results(document), data=data, run=run, half=min(document.half, 1) if run else 0, names=names)
+
+
+def with_columns(document: Document, data: Dataset) -> Document:
+    """Other columns, transforms or roles of the same table. The fit starts again only if what is fitted has changed."""
+    old = document.data
+    if (data.columns, data.recipe) != (old.columns, old.recipe):
+        method = replace(document.method, locks=frozenset())
+        fresh = replace(opened(document, data, document.k), method=method, start=document.start, seed=document.seed)
+        return restarted(fresh) if data.rows else fresh
+    if data.weight_column != old.weight_column:
+        return with_data(document, data)
+    if document.run is not None and document.run.groups is not None:
+        document = with_run(document, None)
+    return replace(document, data=data)
+
+
+def with_k(document: Document, k: int) -> Document:
+    mixture = document.mixture
+    if document.run is None:
+        return replace(document, k=k, optima=())
+    if not document.data.rows and mixture is not None:
+        return with_typed_model(replace(document, k=k, names=()))
+    document.data.points.require_room_for(k)
+    return restarted(replace(document, k=k, optima=()))
+
+
+def with_method(document: Document, **changes: Any) -> Document:
+    """A new covariance type starts again, unless the user made the start; other changes go on from here."""
+    method, run, mixture = replace(document.method, **changes), document.run, document.mixture
+    document = replace(document, method=method, optima=())
+    if run is None:
+        return document
+    if mixture is None or run.groups is not None or (run.kind != GIVEN and changes.keys() == {"covariance"}):
+        return restarted(document)
+    if method.noise != (mixture.noise is not None):
+        noise = noise_for(document.data.points) if method.noise else None
+        weights = mixture.weights / mixture.weights.sum() * (1 - noise.weight if noise else 1)
+        mixture = Mixture.trusted(weights, mixture.means, mixture.factors, noise)
+    return with_mixture(document, mixture, method)
+
+
+def with_typed_model(document: Document) -> Document:
+    """Plain round components in a row, for the user to type over."""
+    k, columns = document.k, len(document.data.outputs)
+    means = np.outer(2.0 + 3 * np.arange(k), np.ones(columns))
+    mixture = Mixture(np.full(k, 1 / k), means, np.tile(np.eye(columns), (k, 1, 1)))
+    return with_mixture(document, mixture, Method(document.method.covariance)).viewing(limits=None)
+
+
+def without_results(document: Document) -> Document:
+    """Likelihoods on other rows cannot be compared with those to come."""
+    return replace(document, branches=(), optima=(), sweep=None, bootstrap=None, ratio_test=None)

@@ -1,0 +1,41 @@
+"""Undo and redo."""
+
+from gmmviz.workbench.document import Document
+
+MOST_ENTRIES = 500
+# Each edit of a large table keeps a copy of it, so the oldest are forgotten past about a gigabyte.
+MOST_CELLS = 50_000_000
+
+Entry = tuple[str, Document]
+
+
+class History:
+    def __init__(self) -> None:
+        self.past: list[Entry] = []
+        self.future: list[Entry] = []
+
+    def record(self, label: str, before: Document) -> None:
+        self.past.append((label, before))
+        self.future.clear()
+        del self.past[:-MOST_ENTRIES]
+        while len(self.past) > 2 and self._cells() > MOST_CELLS:
+            del self.past[0]
+
+    def undo(self, present: Document) -> Document:
+        return _swap(self.past, self.future, present)
+
+    def redo(self, present: Document) -> Document:
+        return _swap(self.future, self.past, present)
+
+    def _cells(self) -> int:
+        return sum(data.rows * len(data.table.columns) for data in {document.data for _, document in self.past})
+
+
+def _swap(source: list[Entry], destination: list[Entry], present: Document) -> Document:
+    label, document = source.pop()
+    destination.append((label, present))
+    # Undoing an edit is no reason to move the view.
+    here, there = present.data, document.data
+    if (here.outputs, here.table.name) == (there.outputs, there.table.name) and not label.startswith("Open"):
+        return document.viewing(**vars(present.view))
+    return document

@@ -1,0 +1,81 @@
+"""From a document to what the canvas shows, and the words that describe it."""
+
+from dataclasses import dataclass
+
+from gmmviz.arrays import Floats, Integers
+from gmmviz.model.mixture import Mixture
+from gmmviz.model.selection import information
+from gmmviz.scene.frame import Frame
+from gmmviz.scene.scene import Scene
+from gmmviz.scene.theme import LIGHT, Theme
+from gmmviz.scene.viewport import Paper
+from gmmviz.workbench.document import Document
+
+
+@dataclass(frozen=True, eq=False)
+class Focus:
+    """What the user is pointing at. It is neither saved nor undone."""
+
+    component: int | None = None
+    row: int | None = None
+    probe: Floats | None = None  # (D,), as fitted
+    highlighted: Integers | None = None  # the rows of a finding
+    samples: tuple[Mixture, Floats, Integers] | None = None  # the mixture they came from, the points, their components
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """A frame with the very document it was made from, so that nothing on screen describes another."""
+
+    document: Document
+    paper: Paper
+    frame: Frame
+
+
+def scene_of(
+    document: Document, theme: Theme = LIGHT, focus: Focus | None = None, gliding: Mixture | None = None
+) -> Scene:
+    data, run, step, mixture, focus = document.data, document.run, document.step, document.mixture, focus or Focus()
+    trails = document.view.trails and run is not None
+    drawn_here = focus.samples is not None and focus.samples[0] is mixture
+    editable = mixture is not None and run is not None and run.groups is None and data.drawable
+    return Scene(
+        data.values,
+        data.outputs,
+        gliding or mixture,
+        document.colours_from if data.rows else mixture,
+        document.view,
+        theme,
+        start=run and (run.origin or run.start),
+        hard=document.method.hard,
+        names=document.names,
+        groups=run and run.groups,
+        labels=data.labels if document.view.colouring == "label" else None,
+        weights=data.weights,
+        marked=step.floored if step else (),
+        earlier=tuple(earlier.mixture for earlier in run.steps[: document.index]) if run and trails else (),
+        ghosts=document.replicates.replicates if document.replicates else (),
+        samples=focus.samples[1:] if focus.samples and drawn_here else None,
+        highlighted=focus.highlighted,
+        selected=focus.component if editable else None,
+        probe=focus.probe if focus.row is None else data.values[focus.row],
+    )
+
+
+def status_of(document: Document) -> str:
+    data, step, run, method = document.data, document.step, document.run, document.method
+    parts = [f"{data.rows} point{'s' * (data.rows != 1)}"]
+    if step is None or run is None:
+        return " · ".join(parts + ["typed model"] * (document.mixture is not None and not data.rows))
+    points = data.points
+    if points.rows < data.rows:
+        parts.append(f"{data.rows - points.rows:,} left out")
+    parts += [f"Iteration {step.iteration}", f"log L {step.log_likelihood:.3f}"]
+    if run.groups is None:
+        parameters = method.n_parameters(step.mixture.k, points.columns)
+        parts.append(f"BIC {information(step.log_likelihood, parameters, points.total)[0]:.2f}")
+    if step.converged:
+        parts.append("converged")
+    if step.floored and run.groups is None:
+        parts.append(f"{len(step.floored)} collapsed")
+    return " · ".join(parts)
