@@ -157,7 +157,7 @@ def ratio_test(fit: Fit, replicates: int = 99, *, seed: int = 0) -> resampling.R
 def plot(fit: Fit | Mixture, X: Table | ArrayLike | None = None, ax: Any = None, **view: Any) -> Any:
     """Draw raw rows and the model on a matplotlib Axes, and return it. Without X, the fit's own rows are drawn.
 
-    The view's options are `pair`, `pca`, `matrix`, `colouring`, `label`, `masses`, `contours`, `shading`,
+    The view's options are `pair`, `principal`, `matrix`, `colouring`, `label`, `masses`, `contours`, `shading`,
     `equal_scales` and `theme`.
     """
     from gmmviz.figures.figure import plot_on

@@ -9,7 +9,7 @@ from gmmviz.cli import options
 from gmmviz.cli.progress import follow
 from gmmviz.data.table import Table
 from gmmviz.errors import InputError
-from gmmviz.files.atomic import check_destination, kind_of
+from gmmviz.files.atomic import Protected, check_destination, kind_of
 from gmmviz.files.describe import agreements, component_table, digits_for, facts
 from gmmviz.files.fit import Fit
 from gmmviz.files.parameters import parameters_kind, save_parameters
@@ -47,7 +47,10 @@ def run(arguments: argparse.Namespace) -> None:
     outputs = [*arguments.output, *filter(None, [arguments.report])]
     for path in outputs:
         check_destination(path, inputs)
-        _ = kind_of(path, ("html", "htm"), "a report") if path is arguments.report else parameters_kind(path)
+    for path in arguments.output:
+        parameters_kind(path)
+    if arguments.report:
+        kind_of(arguments.report, ("html", "htm"), "a report")
     if len({path.resolve() for path in outputs}) < len(outputs):
         raise InputError("Two outputs have the same name. Give each its own.")
 
@@ -55,14 +58,23 @@ def run(arguments: argparse.Namespace) -> None:
     extras = {name: getattr(arguments, name) for name in ("criterion", "bootstrap", "level", "ratio_test")}
     fit = api.fit(table, **options.model_options(arguments, table), **extras, follow=follow)
     text = summary(fit, table)
-    for path in arguments.output:
-        save_parameters(fit, path, inputs)
-    if arguments.report:
-        from gmmviz.figures.report import save_report
-        from gmmviz.figures.staging import scene_of
+    try:
+        for path in arguments.output:
+            save_parameters(fit, path, inputs)
+        if arguments.report:
+            _save_report(fit, table, arguments.report, inputs)
+    finally:
+        print(text, end="")  # a full disk should not cost the result of a long fit
+    if outputs:
+        print(f"\nWrote {', '.join(map(str, outputs))}")
 
-        save_report(fit, table, scene_of(fit), arguments.report, inputs)
-    print(text + "".join(f"\nWrote {path}" for path in outputs) + "\n" * bool(outputs), end="")
+
+def _save_report(fit: Fit, table: Table, path: Path, inputs: Protected) -> None:
+    from gmmviz.figures.report import save_report
+    from gmmviz.figures.staging import scene_of
+    from gmmviz.scene.matrix import MOST_COLUMNS
+
+    save_report(fit, table, scene_of(fit, matrix=len(fit.outputs) <= MOST_COLUMNS), path, inputs)
 
 
 def summary(fit: Fit, table: Table) -> str:

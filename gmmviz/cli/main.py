@@ -14,12 +14,7 @@ from typing import NoReturn
 from gmmviz.errors import InputError
 from gmmviz.version import __version__
 
-COMMANDS = (
-    "fit",
-    "predict",
-    "sample",
-    "inspect",
-)
+COMMANDS = ("inspect", "fit", "predict", "sample", "plot", "animate")
 
 BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from gmmviz.cli import reading
 from gmmviz.cli.progress import progress_bar
+from gmmviz.data.read import read_table
 from gmmviz.data.table import Table
 from gmmviz.errors import InputError
 from gmmviz.files.atomic import Protected
@@ -35,9 +36,16 @@ def table_of(arguments: argparse.Namespace) -> Table:
 
         table = load_example(arguments.example)
     else:
-        table = reading.table_from(arguments.file, arguments)
+        with progress_bar("Reading") as report:
+            table = read_table(arguments.file, reading.options_from(arguments), report)
     label = getattr(arguments, "label", None)
     return table if label is None else table.with_roles({label: "label"})
+
+
+def mention_notes(table: Table) -> None:
+    """Say what the reader left out or assumed. This comes after the work, so that a failure has only one message."""
+    for note in table.notes:
+        print(f"{table.name}: {note}", file=sys.stderr)
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:

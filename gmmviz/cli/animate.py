@@ -1,0 +1,40 @@
+"""`gmmviz animate`: one run of plain EM, half-step by half-step."""
+
+import argparse
+from pathlib import Path
+
+from gmmviz import api
+from gmmviz.cli import options, view
+from gmmviz.cli.progress import follow, progress_bar
+from gmmviz.errors import InputError
+from gmmviz.files.atomic import check_destination, kind_of
+from gmmviz.model.finding import counted
+from gmmviz.model.starts import STARTS
+
+HELP = "save a run of EM as a GIF, or as a PDF with a page for each half-step"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_table(parser)
+    options.add_model(parser)
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="OUT.gif|pdf")
+    view.add_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from gmmviz.figures.animation import KINDS, save_animation
+    from gmmviz.figures.staging import scene_of
+
+    inputs = (arguments.file, options.start_file(arguments))
+    check_destination(arguments.output, inputs)
+    kind_of(arguments.output, KINDS, "an animation")
+    if arguments.k is None and options.start_file(arguments) is None:
+        raise InputError("Give the number of components with -k, or a model to start from with --start.")
+    table = options.table_of(arguments)
+    chosen = options.model_options(arguments, table) | {"start": arguments.start or STARTS[0]}
+    fit = api.fit(table, **chosen, follow=follow)
+    scene = scene_of(fit, table, columns=chosen["columns"], **view.view_options(arguments))
+    with progress_bar("Drawing") as report:
+        save_animation(scene, fit.steps, arguments.output, inputs, report, **view.page_options(arguments))
+    print(f"Wrote {arguments.output}: {counted(fit.iterations, 'iteration')}, log-likelihood {fit.log_likelihood:.3f}")
+    options.mention_notes(table)

@@ -1,0 +1,138 @@
+"""A report: one HTML file that holds its own figures, runs nothing and fetches nothing."""
+
+import base64
+from collections.abc import Iterable
+from html import escape
+
+from gmmviz.data.table import Table
+from gmmviz.figures.figure import Size, Subject, figure_bytes
+from gmmviz.files.atomic import Destination, Protected, write_bytes
+from gmmviz.files.describe import CRITERION_NAMES, agreements, component_table, digits_for, facts
+from gmmviz.files.fit import Fit
+from gmmviz.files.methods import methods_paragraph
+from gmmviz.files.tabular import Cell, table_text
+from gmmviz.model.selection import Sweep
+from gmmviz.scene.scene import Scene
+from gmmviz.scene.theme import LIGHT
+from gmmviz.version import __version__
+
+MOST_MODELS_LISTED = 8
+MOST_COVARIANCE_COLUMNS = 12
+STYLE = f"""
+body {{ font: 15px/1.55 system-ui, sans-serif; color: {LIGHT.ink}; background: {LIGHT.canvas};
+       max-width: 780px; margin: 48px auto; padding: 0 24px; overflow-wrap: break-word; }}
+h1 {{ font-size: 26px; line-height: 1.2; margin: 0 0 24px; }}
+h2 {{ font-size: 17px; margin: 36px 0 8px; break-after: avoid; }}
+img {{ width: 100%; }}
+.wide {{ overflow-x: auto; margin: 8px 0; }}
+table {{ border-collapse: collapse; font-size: 14px; font-variant-numeric: tabular-nums; }}
+th, td {{ padding: 3px 16px 3px 0; text-align: left; vertical-align: top; }}
+th {{ font-weight: 600; }}
+.wide table {{ border-top: 1.5px solid; border-bottom: 1.5px solid; }}
+.wide th {{ border-bottom: 1px solid {LIGHT.border}; }}
+.wide .number {{ text-align: right; }}
+.facts th {{ color: {LIGHT.muted}; font-weight: 400; white-space: nowrap; }}
+.facts td {{ overflow-wrap: anywhere; }}
+.findings {{ border-left: 3px solid {LIGHT.warning}; padding-left: 28px; }}
+"""
+
+
+def save_report(fit: Fit, table: Table | None, scene: Scene, path: Destination, protect: Protected = ()) -> None:
+    source = None if table is None else table.source
+    write_bytes(path, report_text(fit, table, scene).encode(), [*protect, source, *fit.protected])
+
+
+def report_text(fit: Fit, table: Table | None, scene: Scene) -> str:
+    title = escape(f"Gaussian mixture of {table.name}" if table is not None and table.name else "Gaussian mixture")
+    summary = facts(fit)
+    if table is not None:
+        found = agreements(fit, table)
+        summary += [("Agreement", f"adjusted Rand index {index:.3f} with {name}") for name, index in found]
+    is_matrix = scene.view.matrix and len(scene.columns) > 2
+    sections = {
+        "": _picture(scene, "The rows and the fitted mixture", (7, 7) if is_matrix else (7, 4.8)) + _facts(summary),
+        "Findings": _findings(fit),
+        "Parameters": _table(*component_table(fit), digits_for(fit)) + _covariances(fit),
+        "Model selection": "" if fit.sweep is None or fit.sweep.best is None else _selection(fit.sweep),
+        "Convergence": _picture(fit.steps, "Log-likelihood by iteration", (7, 2.6)) if len(fit.steps) > 1 else "",
+        "Methods": f"<p>{escape(methods_paragraph(fit))}</p>",
+        "Provenance": _facts(_provenance(fit, table)),
+    }
+    body = "\n".join(f"<h2>{name}</h2>\n" * bool(name) + html for name, html in sections.items() if html)
+    return f"""<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+<title>{title}</title>
+<style>{STYLE}</style>
+</head>
+<body>
+<h1>{title}</h1>
+{body}
+</body>
+</html>
+"""
+
+
+def _picture(subject: Subject, description: str, size: Size) -> str:
+    encoded = base64.b64encode(figure_bytes(subject, "svg", size, 200)).decode()
+    return f'<img alt="{description}" src="data:image/svg+xml;base64,{encoded}">\n'
+
+
+def _facts(listed: Iterable[tuple[str, str]]) -> str:
+    rows = "".join(f"<tr><th>{escape(name)}</th><td>{escape(value)}</td></tr>\n" for name, value in listed)
+    return f'<table class="facts">\n{rows}</table>'
+
+
+def _table(header: list[str], rows: list[list[Cell]], digits: int) -> str:
+    return f'<div class="wide">\n{table_text(header, rows, "html", digits)}</div>\n'
+
+
+def _findings(fit: Fit) -> str:
+    if not fit.findings:
+        return "" if fit.record is None else "<p>None: the checks found no reason to distrust this fit.</p>"
+    return '<ul class="findings">' + "".join(f"<li>{escape(found.message)}</li>" for found in fit.findings) + "</ul>"
+
+
+def _covariances(fit: Fit) -> str:
+    if fit.mixture.columns == 1:
+        return ""
+    if fit.mixture.columns > MOST_COVARIANCE_COLUMNS:
+        return "<p>The covariance matrices are too large to print. The model file holds them.</p>"
+    rows: list[list[Cell]] = [
+        [fit.labels[k] if d == 0 else None, fit.outputs[d], *line]
+        for k, covariance in enumerate(fit.mixture.covariances.tolist())
+        for d, line in enumerate(covariance)
+    ]
+    return _table(["component", "covariance", *fit.outputs], rows, 4)
+
+
+def _selection(sweep: Sweep) -> str:
+    ranked = sorted(sweep.candidates, key=lambda each: (each.flaw is not None, each.scores[sweep.criterion]))
+    criteria = list(dict.fromkeys((sweep.criterion, *ranked[0].scores)))
+    header = ["K", "covariance", "log-likelihood", *(CRITERION_NAMES[name] for name in criteria), ""]
+    rows: list[list[Cell]] = [
+        [each.k, each.method.covariance, each.optimum.step.log_likelihood, *map(each.scores.get, criteria), each.flaw]
+        for each in ranked[:MOST_MODELS_LISTED]
+    ]
+    digits = len(f"{abs(ranked[0].scores[sweep.criterion]):.0f}") + 2
+    return _picture(sweep, "The criterion for each K and covariance type", (7, 4)) + _table(header, rows, digits)
+
+
+def _provenance(fit: Fit, table: Table | None) -> list[tuple[str, str]]:
+    import hashlib
+
+    listed = []
+    if table is not None:
+        listed += [("Data", table.name)] * bool(table.name)
+        listed += [("SHA-256 of the file as read", table.checksum)] * bool(table.checksum)
+        listed += [("Reading", " ".join(table.notes))] * bool(table.notes)
+    if fit.points is not None:
+        # Rows that were drawn or edited have no file to stand for them.
+        digest = hashlib.sha256(fit.points.values.astype("<f8", copy=False).data).hexdigest()
+        listed.append(("SHA-256 of the values fitted", digest))
+    if fit.record is not None:
+        listed.append(("Seed", str(fit.record.seed)))
+    return [*listed, ("Version", f"gmmviz {__version__}")]

@@ -1,0 +1,127 @@
+"""The look that all figures share, and text that stays text."""
+
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache, lru_cache
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib import font_manager
+from matplotlib.textpath import text_to_path
+
+from gmmviz.files.tabular import one_line
+from gmmviz.scene.theme import Colour, Theme
+
+# A frame's logical pixels, on the page.
+PIXELS_PER_INCH = 120
+POINTS_PER_PIXEL = 72 / PIXELS_PER_INCH
+# Figure widths in inches (a journal's column, its page, a slide), and the lettering that suits each, in points.
+WIDTHS, FONT_SIZES = (3.3, 6.5, 13.3), (7.0, 9.0, 15.0)
+SMALL = 0.87
+FONT = "DejaVu Sans"  # comes with matplotlib
+
+# matplotlib's settings are global, and the window exports from a worker thread.
+_one_at_a_time = threading.RLock()
+
+
+@contextmanager
+def house_style(theme: Theme, width_inches: float) -> Iterator[None]:
+    """Our settings on top of matplotlib's defaults, so that a user's own (LaTeX text, say) cannot spoil an export."""
+    settings: dict[Any, Any] = {name: value for name, value in matplotlib.rcParamsDefault.items() if name != "backend"}
+    settings |= dict.fromkeys(("figure.facecolor", "axes.facecolor"), theme.canvas)
+    settings |= dict.fromkeys(("text.color", "axes.labelcolor", "xtick.labelcolor", "ytick.labelcolor"), theme.ink)
+    settings |= dict.fromkeys(("axes.edgecolor", "xtick.color", "ytick.color"), theme.muted)
+    settings |= dict.fromkeys(("axes.linewidth", "xtick.major.width", "ytick.major.width"), 0.6)
+    settings |= dict.fromkeys(("xtick.labelsize", "ytick.labelsize"), "small")
+    settings |= {
+        "font.family": [FONT, "sans-serif"],
+        "font.sans-serif": [FONT, "Verdana", "Arial"],
+        "font.size": float(np.interp(width_inches, WIDTHS, FONT_SIZES)),
+        "xtick.major.size": 3,
+        "ytick.major.size": 3,
+        "axes.formatter.limits": (-5, 8),
+        "figure.constrained_layout.h_pad": 0.07,
+        "figure.constrained_layout.w_pad": 0.07,
+        "svg.fonttype": "none",  # text, not outlines
+        "svg.hashsalt": "gmmviz",  # the same figure gives the same bytes
+        "pdf.fonttype": 42,  # journals refuse Type 3
+    }
+    with _one_at_a_time, matplotlib.rc_context(settings), warnings.catch_warnings():
+        # Both faults show in the figure itself, and neither is a reason to withhold it.
+        warnings.filterwarnings("ignore", "Glyph .* missing from|constrained_layout not applied")
+        yield
+
+
+def font_size(share: float = 1.0) -> float:
+    """In points. On a user's own axes it follows their settings."""
+    return share * matplotlib.rcParams["font.size"]
+
+
+def shares(colour: Colour) -> tuple[float, float, float, float]:
+    red, green, blue, opacity = colour
+    return red / 255, green / 255, blue / 255, opacity / 255
+
+
+def plain(text: str) -> dict[str, Any]:
+    """Properties that draw `text` as it stands: a $ is no formula, and every character has a font."""
+    properties: dict[str, Any] = {"parse_math": False, "usetex": False}
+    if others := _other_fonts(text):
+        properties["fontfamily"] = [FONT, *others, "sans-serif"]
+    return properties
+
+
+def width_of(text: str, size: float) -> float:
+    """In points."""
+    font = font_manager.FontProperties(family=[FONT, *_other_fonts(text)], size=size)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]
+
+
+def shortened(text: str, size: float, room: float) -> str:
+    """One line, cut with an ellipsis if it is wider than `room` points."""
+    text = one_line(text)[:300]
+    while len(text) > 2 and (width := width_of(text, size)) > room:
+        text = text[: max(min(int(len(text) * room / width), len(text) - 2), 1)] + "…"
+    return text
+
+
+def wrapped(text: str, size: float, room: float) -> str:
+    lines = [""]
+    for word in text.split():
+        if lines[-1] and width_of(f"{lines[-1]} {word}", size) > room:
+            lines.append("")
+        lines[-1] = f"{lines[-1]} {word}".lstrip()
+    return "\n".join(lines)
+
+
+@lru_cache(maxsize=256)
+def _other_fonts(text: str) -> tuple[str, ...]:
+    """Installed families that between them have the characters that ours lacks, such as Chinese ones."""
+    lacking = {character for character in text if character > "~"}
+    families = []
+    for name, path in _installed() if lacking else ():
+        try:
+            font = font_manager.get_font(path)
+        except (OSError, RuntimeError):
+            continue  # removed since matplotlib listed it
+        found = {character for character in lacking if font.get_char_index(ord(character))}
+        families += [name] * (bool(found) and name != FONT)
+        if not (lacking := lacking - found):
+            break
+    return tuple(families)
+
+
+@cache
+def _installed() -> list[tuple[str, str]]:
+    """An upright, regular face of each family: ours, then the sans-serif ones made for Chinese, then the rest."""
+    faces = {
+        face.name: face.fname
+        for face in font_manager.fontManager.ttflist
+        if face.style == "normal" and face.weight in (400, "normal") and "Last Resort" not in face.name
+    }
+    liked = (FONT, "Sans CJK SC", "Source Han Sans", "PingFang", "YaHei", "Hei", "Sans")
+    return sorted(faces.items(), key=lambda face: ([word not in face[0] for word in liked], len(face[0]), face[0]))
