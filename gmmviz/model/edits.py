@@ -20,7 +20,7 @@ def without(mixture: Mixture, k: int) -> Mixture:
     if mixture.k == 1:
         raise InputError("A mixture needs at least one component, so the last cannot be removed.")
     rest = mixture.reordered(np.delete(np.arange(mixture.k), k))
-    return _reweighted(rest, rest.weights if rest.weights.any() else np.ones(rest.k))
+    return _rescaled(rest)
 
 
 def split(mixture: Mixture, k: int) -> Mixture:
@@ -56,8 +56,7 @@ def added(mixture: Mixture, points: Points | None) -> Mixture:
         mean[0] += 3 * np.sqrt(factors.covariances[0, 0, 0])
     else:
         mean = _neediest_site(mixture, points, factors)
-    grown = _appended(mixture, mixture.weights.mean(), mean, factors)
-    return _reweighted(grown, grown.weights)
+    return _rescaled(_appended(mixture, mixture.weights.mean(), mean, factors))
 
 
 def reseeded(mixture: Mixture, k: int, points: Points) -> Mixture:
@@ -96,7 +95,9 @@ def _require(mixture: Mixture, *components: int) -> None:
             raise InputError(f"There is no component {component + 1}: the mixture has {mixture.k}.")
 
 
-def _reweighted(mixture: Mixture, shares: Floats) -> Mixture:
+def _rescaled(mixture: Mixture) -> Mixture:
+    """With weights in the same proportions that sum to what the noise leaves."""
+    shares = mixture.weights if mixture.weights.any() else np.ones(mixture.k)
     room = 1.0 if mixture.noise is None else 1 - mixture.noise.weight
     return Mixture.trusted(shares / shares.sum() * room, mixture.means, mixture.factors, mixture.noise)
 

@@ -110,15 +110,17 @@ def _faulty_components(
     # On a grid, too, a component with one or two rows has nothing but the floor to hold it up.
     fallen = health.collapsed | (health.on_grid & health.small)
     if collapsed := _places(fallen):
-        at_floor = _columns_at_floor(points, mixture, collapsed, columns)
-        if len(at_floor) == points.columns or health.counts[fallen].max() < 1.5:
-            shape = "at a single point"
+        at_floor = () if crowded else _columns_at_floor(points, mixture, collapsed, columns)
+        if len(collapsed) > 1 or crowded or health.counts[fallen].max() < 1.5:
+            shape = ""
+        elif len(at_floor) == points.columns:
+            shape = " at a single point"
         else:
-            shape = f"with one value in {named('column', at_floor)}" if at_floor else "that lie on a line or plane"
+            shape = f" with one value in {named('column', at_floor)}" if at_floor else " that lie on a line or plane"
         yield Finding(
             "collapsed_component",
             f"{_subject(collapsed, 'has', 'have')} collapsed onto {counted(health.counts[fallen].sum(), 'row')}"
-            f"{' ' + shape if len(collapsed) == 1 else ''}. With no spread in some direction, the width there is "
+            f"{shape}. With no spread in some direction, the width there is "
             "only a floor, and the likelihood and BIC are inflated.",
             collapsed,
             at_floor,

@@ -32,9 +32,7 @@ class Grid:
         """A brief fit in every cell. A cell is yielded once it has its fit."""
         others = sorted((method for method in self.methods if method not in self._pilots), key=self._richness)
         for k in self.ks:
-            fresh = [next(self.hunts[k, max(self._pilots, key=self._richness)].starts)]
-            if k - 1 in self.ks and self.hunts[k, self._pilots[0]].effort.patience:
-                fresh = [*islice(self._moves(self._leaders(k - 1)[0]).grown(), 1 + (len(self.methods) == 1)), *fresh]
+            fresh = self._fresh_starts(k)
             for method in (*sorted(self._pilots, key=self._richness), *others):
                 hunt = self.hunts[k, method]
                 yield from hunt.sprint(fresh if method in self._pilots else self._nearest(hunt), self._to_win(hunt))
@@ -75,6 +73,14 @@ class Grid:
         for rival in self._leaders(k):
             if rival is not hunt:
                 yield from rival.sprint([hunt.best.mixture], max(rival.best.merit, self._to_win(rival)))
+
+    def _fresh_starts(self, k: int) -> list[Mixture]:
+        """The best fit at K - 1 with a component split, and the first restarts of the richest pilot."""
+        hunt = self.hunts[k, max(self._pilots, key=self._richness)]
+        starts = list(islice(hunt.starts, min(hunt.effort.restarts, 1 + (self.points.columns > 1))))
+        if k - 1 in self.ks and hunt.effort.patience:
+            starts += islice(self._moves(self._leaders(k - 1)[0]).grown(), 1 + (len(self.methods) == 1))
+        return starts
 
     def _to_win(self, hunt: Hunt) -> float:
         """The log-likelihood at which a cell would have the lowest BIC so far."""

@@ -9,9 +9,8 @@ import numpy as np
 from gmmviz.model.ascent import Ascent
 from gmmviz.model.em import Step
 from gmmviz.model.flaws import Health, Judge
-from gmmviz.model.method import Method
-from gmmviz.model.mixture import Mixture, seeded
-from gmmviz.model.starts import make_start
+from gmmviz.model.mixture import Mixture
+from gmmviz.model.restarts import varied_starts
 from gmmviz.model.swaps import Moves
 
 # Tolerances, in log-likelihood per row: enough to rank runs, to tell optima apart, and to report.
@@ -28,6 +27,7 @@ class Effort:
     patience: int  # swaps in a row that may fail
     optima: int  # how many are polished and listed
     passes: int  # the most for one run
+    tolerance: float  # of the best run's convergence
 
     @classmethod
     def of(cls, judge: Judge, k: int) -> "Effort":
@@ -37,12 +37,13 @@ class Effort:
         passes = int(np.clip(POLISH_COST / cost, 100, 3000))
         # With too few rows for its components EM stops where it starts, and one fit is as arbitrary as another.
         if k == 1 or (rows < k * judge.needed and cost > 2e6):
-            return cls(1, 0, 1, passes)
+            return cls(1, 0, 1, passes, FINE)
         return cls(
             int(np.clip(1.5e6 / cost, 1 + (cost < 2e7 and k < 12), 12)),
             int(np.clip(2.5e6 / cost, 6 if cost < 2e7 else 2, 12)),
             int(np.clip(1e6 / cost, 1, 6)),
             passes,
+            FINE if cost < 3e5 else 20 * FINE,
         )
 
 
@@ -85,12 +86,12 @@ class Hunt:
     """Every method is a generator that yields after each pass over the rows."""
 
     def __init__(self, judge: Judge, k: int, seed: int) -> None:
-        self.judge, self.k, self.seed = judge, k, seed
+        self.judge, self.k = judge, k
         self.points, self.method = judge.points, judge.method
         self.effort = Effort.of(judge, k)
         self.trials: list[Trial] = []  # best first
         self.tried = 0
-        self.starts = self._varied_starts()
+        self.starts = varied_starts(self.points, k, self.method, seed)
 
     @property
     def best(self) -> Trial:
@@ -122,9 +123,10 @@ class Hunt:
     def swap(self, patience: int) -> Iterator[None]:
         """Swaps from the best run, until `patience` of them in a row have failed."""
         limit = self.tried + 3 * patience + 2 * self.k
+        moves = None
         while patience and self.tried < limit:
             leader = self.best
-            moves = Moves(self.points, leader.mixture, self.method)
+            moves = Moves(self.points, leader.mixture, self.method, moves)
             for start in islice(moves.swaps(np.flatnonzero(leader.health.spurious).tolist()), patience):
                 yield from self.attempt([start], race=True)
                 if self.best.merit > leader.merit + ROUGH * self.points.total and not self.best.matches(leader):
@@ -132,9 +134,9 @@ class Hunt:
             else:
                 return
 
-    def polish(self, optima: int, tolerance: float = FINE) -> Iterator[None]:
+    def polish(self, optima: int) -> Iterator[None]:
         """Take the best few runs to convergence, and forget the rest."""
-        leaders, self.trials = self.trials[: optima + 1], []
+        leaders, self.trials, tolerance = self.trials[: optima + 1], [], self.effort.tolerance
         for trial in leaders:
             rival = self.best.merit if len(self.trials) >= optima else -np.inf
             yield from trial.climb(FAIR, FAIR_PASSES, rival)
@@ -147,24 +149,6 @@ class Hunt:
             self._enter(trial)
         yield from self.best.climb(tolerance, self.effort.passes)
 
-    def _varied_starts(self) -> Iterator[Mixture]:
-        """Endless seeded starts of varied kinds."""
-        random = seeded(self.seed, 2, self.k)
-        while True:
-            for kind, through in _STARTS:
-                seed = int(random.integers(2**32))
-                if through is None or through == self.method.covariance or self.points.columns == 1:
-                    yield make_start(self.points, self.k, self.method, kind, seed)
-                else:
-                    yield self._through(Method(through, noise=self.method.noise), kind, seed)
-
-    def _through(self, simpler: Method, kind: str, seed: int) -> Mixture:
-        """A simpler family moves rows between components more freely, where a rich one holds on to its start."""
-        run = Ascent(self.points, make_start(self.points, self.k, simpler, kind, seed), simpler)
-        for _ in run.climb(10 * ROUGH * self.points.total, 12):
-            pass
-        return run.step.mixture
-
     def _enter(self, trial: Trial) -> None:
         twin = next((other for other in self.trials if other.matches(trial)), None)
         if twin is not None:
@@ -172,13 +156,3 @@ class Hunt:
             trial, lesser = (trial, twin) if trial.merit > twin.merit else (twin, trial)
             trial.times += lesser.times
         self.trials = sorted([*self.trials, trial], key=lambda trial: -trial.merit)
-
-
-_STARTS = (
-    ("k-means", None),
-    ("k-means++", "tied"),
-    ("k-means++", None),
-    ("random points", None),
-    ("k-means++", "diag"),
-    ("random points", "tied"),
-)

@@ -10,7 +10,7 @@ import numpy as np
 from gmmviz.errors import InputError
 from gmmviz.model.em import TOLERANCE, Step
 from gmmviz.model.flaws import Judge
-from gmmviz.model.hunt import FINE, Hunt, Trial
+from gmmviz.model.hunt import Hunt, Trial
 from gmmviz.model.method import Method
 from gmmviz.model.parallel import one_blas_thread
 from gmmviz.model.points import Points
@@ -89,7 +89,7 @@ def finish(rough: Hunt, final: Hunt) -> Iterator[None]:
     for trial in rough.trials[:3]:
         if trial.merit >= rough.best.merit - doubt:
             yield from final.attempt([trial.mixture], race=True, times=trial.times)
-    yield from final.polish(1, 10 * FINE)
+    yield from final.polish(1)
 
 
 def on_all_rows(trial: Trial, judge: Judge) -> Trial:

@@ -1,6 +1,6 @@
 """Find the ways in which one component's rows look most like two groups."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from gmmviz.model.points import Points
 LEAST_SHARE = 0.05
 LONGEST_AXES = 3
 LEAST_PILE = 4
+# What a row seems to lose when one true Gaussian is cut in half, and the benefit of the doubt that it is then given.
+CUT_BIAS, HEFT, HEAVY_ROWS = 0.03, 0.05, 600
 # Roughly what a row gains, in each column, when its component shrinks to the floor.
 PILE_GAIN = 8.0
 
@@ -53,10 +55,10 @@ def splits_of(points: Points, shares: Floats) -> list[Split]:
         return []
     white = (values - mean) / scale @ (axes[:, spread] / np.sqrt(variances[spread]))
     radii = np.einsum("nd,nd->n", white, white)
-    found = [
-        Split(count * gain, values, weights, side)
-        for gain, side in (*_cuts(_telling_directions(white, radii, chances) @ white.T, chances), _core(radii, chances))
-    ]
+    cuts = _cuts(_telling_directions(white, radii, chances) @ white.T, chances)
+    found = [Split(count * gain, values, weights, side) for gain, side in (*cuts, _core(radii, chances))]
+    # A component that spans two groups can look Gaussian once its neighbours have taken the edges. It is heavy, though.
+    found[0] = replace(found[0], gain=found[0].gain + count * (CUT_BIAS + HEFT * min(1, HEAVY_ROWS / len(members))))
     if (pile := _largest_pile(values, radii, weights)) is not None:
         found.append(Split(PILE_GAIN * weights[pile].sum() * white.shape[1], values, weights, pile, pile=True))
     return [split for split in found if split.side.any() and not split.side.all()]

@@ -17,15 +17,18 @@ from gmmviz.model.splits import Split, splits_of
 class Moves:
     """The promising changes to one mixture. Each is a start, and components that it leaves alone keep their places."""
 
-    def __init__(self, points: Points, mixture: Mixture, method: Method) -> None:
+    def __init__(self, points: Points, mixture: Mixture, method: Method, earlier: "Moves | None" = None) -> None:
         self.points, self.mixture, self.method = points, mixture, method
         self.shares = mixture.predict_proba(points.values).T[: mixture.k].copy()
         self._weighted = self.shares if points.weights is None else self.shares * points.weights
+        self._splits_by_component = {} if earlier is None else earlier._still_good_for(self.shares)
 
     @cached_property
     def splits(self) -> list[tuple[int, Split]]:
         """Components and ways to split them, best first."""
-        found = [(k, split) for k, shares in enumerate(self.shares) for split in splits_of(self.points, shares)]
+        known = self._splits_by_component
+        known.update({k: splits_of(self.points, shares) for k, shares in enumerate(self.shares) if k not in known})
+        found = [(k, split) for k in sorted(known) for split in known[k]]
         return sorted(found, key=lambda pair: -pair[1].gain)
 
     @cached_property
@@ -80,6 +83,11 @@ class Moves:
                     redrawn[pair] = sorted(both, key=lambda split: split.gain)
                 split = redrawn[pair].pop() if redrawn[pair] else split
             yield self._divided(self._bequeathed(spare, heir), component, split, spare)
+
+    def _still_good_for(self, shares: Floats) -> dict[int, list[Split]]:
+        """The splits of the components whose rows have hardly changed."""
+        same = np.abs(shares - self.shares).sum(axis=1) < 0.03 * shares.sum(axis=1)
+        return {k: splits for k, splits in self._splits_by_component.items() if same[k]}
 
     def _bequeathed(self, spare: int, heir: int) -> Mixture:
         """The mixture with `spare` merged into `heir` if they overlap, and left in place with no weight."""
