@@ -14,7 +14,7 @@ from typing import NoReturn
 from gmmviz.errors import InputError
 from gmmviz.version import __version__
 
-COMMANDS = ("inspect", "fit", "predict", "sample", "plot", "animate")
+COMMANDS = ("inspect", "fit", "predict", "sample", "plot", "animate", "train", "classify")
 
 BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
 

@@ -11,8 +11,6 @@ from gmmviz.data.mfcc import COLUMNS, RATE, Recording, analyse, library
 from gmmviz.data.table import Cells, Column, Table
 from gmmviz.errors import InputError
 
-__all__ = ["COLUMNS", "RECORDING", "SPEAKER", "Recording", "is_audio", "read_folder", "read_recording"]
-
 Progress = Callable[[float], None] | None
 
 SPEAKER, RECORDING = "speaker", "recording"
@@ -35,6 +33,10 @@ class Heard:
 
 def is_audio(path: str | os.PathLike[str]) -> bool:
     return Path(path).suffix.lower() in READABLE + UNREADABLE
+
+
+def is_folder(path: str | os.PathLike[str]) -> bool:
+    return os.path.isdir(path)  # noqa: PTH112 (Path.is_dir raises for a name that is too long)
 
 
 def read_recording(path: str | os.PathLike[str]) -> Recording:

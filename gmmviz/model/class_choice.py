@@ -13,6 +13,7 @@ from gmmviz.model.em import Step, steps
 from gmmviz.model.labelled import Labelled
 from gmmviz.model.method import Method
 from gmmviz.model.mixture import Mixture, seeded
+from gmmviz.model.parallel import one_blas_thread
 from gmmviz.model.points import Points
 from gmmviz.model.starts import from_groups, make_start
 
@@ -24,7 +25,7 @@ FOLDS = 3
 ENOUGH_VALIDATION_ROWS = 1000
 MOST_ROWS_A_CLASS = 20_000
 # Comparing values of K takes less exact fits than the one that is kept.
-TRIAL_TOLERANCE, TRIAL_ITERATIONS = 1e-3, 25
+TRIAL_TOLERANCE, TRIAL_ITERATIONS = 1e-3, 20
 # Larger K are not tried once this many in a row have brought no gain.
 PATIENCE = 2
 # One stray row must not decide K.
@@ -60,7 +61,8 @@ def run(points: Points, k: int, plan: Plan, tolerance: float, most_iterations: i
     """Plain EM from k-means, with fewer components than `k` if there are fewer distinct rows."""
     k = points.distinct_rows(k)
     if k == 1:
-        start = from_groups(points, np.zeros(points.rows, dtype=np.intp), 1, plan.method)
+        with one_blas_thread:
+            start = from_groups(points, np.zeros(points.rows, dtype=np.intp), 1, plan.method)
     else:
         start = make_start(points, k, plan.method, "k-means", plan.seed)
     taken = []
@@ -106,6 +108,8 @@ def _choose_k(
     training = [kept.points(code, share) for kept, _ in splits] if validated else [rows.points(code, share)]
     room = min(points.rows for points in training) // plan.rows_a_component
     ks = [k for k in plan.ks if k <= room] or plan.ks[:1]
+    if len(ks) == len(plan.shares) == 1:
+        return ks[0], []
     best: tuple[int, list[Mixture], Floats] | None = None
     for place, k in enumerate(ks):
         ends = []

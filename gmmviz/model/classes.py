@@ -26,7 +26,9 @@ __all__ = ["PRIORS", "Classifier", "Training", "train"]
 PRIORS = ("observed", "equal")
 MOST_CLASSES = 500
 FOLDS = 5
-TOLERANCE, MOST_ITERATIONS = 1e-4, 100
+TOLERANCE, MOST_ITERATIONS = 1e-4, 200
+# A fold's fit is only scored, and its accuracy settles long before its likelihood does.
+FOLD_ITERATIONS = 30
 
 ROW_KS, ROW_SHARES, ENOUGH_TEST_ROWS = (1, 2, 3, 4, 6, 8, 12, 16), (0.0, 0.03, 0.3), 5000
 # Recordings from one sitting are more alike than later ones will be, so validation would choose too low a floor.
@@ -65,10 +67,12 @@ def train(
     covariance: str = "full",
     priors: str = "observed",
     seed: int = 0,
+    measure: bool = True,
 ) -> Iterator[Training]:
     """`codes` are places in `names`, or -1 for no class. A class with no rows is left out of the classifier.
 
     With `recordings`, an integer for each row, whole recordings are held out, classified and counted.
+    Without `measure` there is no held-out accuracy, and the same classifier takes a fraction of the time.
     """
     if priors not in PRIORS:
         raise InputError(f"The priors must be 'observed' or 'equal', not {priors!r}.")
@@ -84,12 +88,12 @@ def train(
         notes.append(f"Not in the held-out accuracy, having only one {unit}: {_listed(lone)}.")
 
     def work() -> Work[Training]:
-        folds = rows.folds(FOLDS, enough, random)
+        folds = rows.folds(FOLDS, enough, random) if measure else []
         table = np.zeros((rows.classes, rows.classes), dtype=np.intp)
         for place, held in enumerate(folds):
-            classifier, _, _ = yield from part(_fit(rows.take(~held), plan), place, len(folds) + 1)
+            classifier, _, _ = yield from part(_fit(rows.take(~held), plan, FOLD_ITERATIONS), place, len(folds) + 1)
             table += _confusion(classifier, rows.take(held), whole_recordings=recordings is not None)
-        classifier, runs, share = yield from part(_fit(rows, plan), len(folds), len(folds) + 1)
+        classifier, runs, share = yield from part(_fit(rows, plan, MOST_ITERATIONS), len(folds), len(folds) + 1)
         counts = tuple(rows.unit_counts.tolist())
         return Training(1.0, classifier, _zipped(runs, classifier.priors), table, counts, share, tuple(notes))
 
@@ -104,11 +108,11 @@ def _snapshots(work: Work[Training]) -> Iterator[Training]:
         yield end.value
 
 
-def _fit(rows: Labelled, plan: Plan) -> Work[tuple[Classifier, list[list[Step]], float]]:
+def _fit(rows: Labelled, plan: Plan, most_iterations: int) -> Work[tuple[Classifier, list[list[Step]], float]]:
     ks, share = yield from part(choose(rows, plan), 0, 2)
     runs = []
     for code, k in enumerate(ks):
-        work = run(rows.points(code, share), k, plan, TOLERANCE, MOST_ITERATIONS)
+        work = run(rows.points(code, share), k, plan, TOLERANCE, most_iterations)
         runs.append((yield from part(work, len(ks) + code, 2 * len(ks))))
     return plan.classifier([steps[-1].mixture for steps in runs], rows), runs, share
 

@@ -60,9 +60,13 @@ class Classifier:
         rows = as_rows(X, self.columns)
         return np.column_stack([mixture.score_samples(rows) for mixture in self.mixtures])
 
+    def log_odds(self, log_likelihoods: Floats) -> Floats:
+        """The log-posteriors, but for a constant. They still rank the classes where the posteriors round to 0."""
+        return log_likelihoods + log_of(self.priors)
+
     def posteriors(self, log_likelihoods: Floats) -> Floats:
         """Bayes' rule along the last axis, for the log-likelihoods of rows or the evidence of recordings."""
-        scores = log_likelihoods + log_of(self.priors)
+        scores = self.log_odds(log_likelihoods)
         odds = np.exp(scores - scores.max(axis=-1, keepdims=True))
         return odds / odds.sum(axis=-1, keepdims=True)
 

@@ -11,6 +11,8 @@ from gmmviz.model.spread import Spread
 
 # A column's within-class variance is judged with its largest deviations cut down to this quantile.
 OUTLYING = 0.99
+# The floor, as a share of its squared scale, of a column that varies within no class.
+FLAT_SHARE = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,18 +61,21 @@ class Labelled:
         A class with few rows for its columns says little of its own shape, so its floor rises to that whole variance.
         """
         rows = self.values[self.members[code]]
-        share = max(share, min(rows.shape[1] / len(rows), 1.0) ** 3)
-        floor = np.maximum(self.spread.floor, share * self._within_variances)
-        return Points(rows, None, replace(self.spread, floor=floor))
+        counts, within = np.count_nonzero(~np.isnan(rows), axis=0), self._within_variances
+        shares = np.maximum(share, (rows.shape[1] / np.maximum(counts, rows.shape[1])) ** 3)
+        # Where no class varies, floors that differed would favour one class for no reason.
+        floor = np.where(within > 0, shares * within, FLAT_SHARE * self.spread.scale**2)
+        # A column that this class never has could hold anything that the others have.
+        floor = np.where((counts == 0) & (within > 0), within + self.spread.scale**2, floor)
+        return Points(rows, None, replace(self.spread, floor=np.maximum(floor, self.spread.floor)))
 
     @cached_property
     def _within_variances(self) -> Floats:
-        variances = self.spread.scale**2  # for a column that varies within no class
-        for place, column in enumerate(self.values.T):
-            groups = [column[rows][~np.isnan(column[rows])] for rows in self.members]
-            squares = np.concatenate([[], *((group - np.median(group)) ** 2 for group in groups if len(group) > 1)])
+        variances = np.zeros(self.values.shape[1])
+        groups = [self.values[rows].T for rows in self.members if len(rows) > 1]
+        for place in range(len(variances)):
+            cells = [group[place][~np.isnan(group[place])] for group in groups]
+            squares = np.concatenate([[], *((part - np.median(part)) ** 2 for part in cells if len(part) > 1)])
             if squares.any():
-                variances[place] = np.minimum(
-                    squares, np.quantile(squares[squares > 0], OUTLYING, method="lower")
-                ).mean()
+                variances[place] = squares.clip(max=np.quantile(squares[squares > 0], OUTLYING, method="lower")).mean()
         return variances

@@ -1,0 +1,106 @@
+"""The classes file: JSON with a mixture and a prior for each class, and what they take as input."""
+
+from typing import Any
+
+import numpy as np
+
+from gmmviz.data import mfcc
+from gmmviz.errors import InputError
+from gmmviz.files.atomic import Destination, Protected, write_bytes
+from gmmviz.files.classes import Classes, are_numbers, train
+from gmmviz.files.model_file import Json, json_text, mixture_from_json, mixture_to_json, read_json
+from gmmviz.model.classes import Classifier, Training
+from gmmviz.version import __version__
+
+__all__ = ["Classes", "classes_from_json", "classes_to_json", "load_classes", "save_classes", "train"]
+
+FORMAT, VERSION = "gmmviz.classes", 1
+
+
+def save_classes(classes: Classes, path: Destination, protect: Protected = ()) -> None:
+    write_bytes(path, json_text(classes_to_json(classes)).encode(), [*protect, *classes.protected])
+
+
+def load_classes(path: Destination) -> Classes:
+    """Read what `gmmviz train` or `Classes.save` wrote."""
+    contents = read_json(path)
+    try:
+        return classes_from_json(contents)
+    except InputError as error:
+        raise InputError(f"Cannot use the classes {path}. {error}") from error
+
+
+def classes_to_json(classes: Classes) -> Json:
+    training, classifier = classes.training, classes.classifier
+    return {
+        "format": FORMAT,
+        "version": VERSION,
+        "written_by": f"gmmviz {__version__}",
+        "columns": classes.columns,
+        "by_position": classes.by_position,
+        "audio": mfcc.SETTINGS if classes.from_audio else None,
+        "label": classes.label,
+        "numeric_labels": classes.numeric_labels,
+        "covariance": classes.covariance,
+        "training": {
+            "seed": classes.seed,
+            "counts": training.counts,
+            "floor_share": training.floor_share,
+            "accuracy": training.accuracy,
+            "confusion": None if training.confusion is None else training.confusion.tolist(),
+            "notes": training.notes,
+        },
+        "classes": [
+            {"name": name, "prior": float(prior), **mixture_to_json(mixture)}
+            for name, prior, mixture in zip(classifier.names, classifier.priors, classifier.mixtures, strict=True)
+        ],
+    }
+
+
+def classes_from_json(contents: Any) -> Classes:
+    if not isinstance(contents, dict) or contents.get("format") != FORMAT:
+        raise InputError("It is not a file that 'gmmviz train' wrote. A model from 'gmmviz fit' goes with 'predict'.")
+    try:
+        return _classes(contents)
+    except InputError:
+        raise
+    except (KeyError, TypeError, ValueError, OverflowError) as error:
+        what = f'It has no "{error.args[0]}"' if isinstance(error, KeyError) else "It is damaged"
+        raise InputError(f"{what}. Train the classes again.") from error
+
+
+def _classes(contents: Json) -> Classes:
+    if (version := contents["version"]) > VERSION:
+        raise InputError(f"It is version {version}, from a newer gmmviz; this one reads version {VERSION}. Upgrade.")
+    if version != VERSION:
+        raise InputError(f"There is no version {version} of the classes file.")
+    if contents["audio"] not in (None, mfcc.SETTINGS):
+        raise InputError("Its recordings were analysed with other settings than this gmmviz has. Train them again.")
+    stored, figures = contents["classes"], contents["training"]
+    names = _texts([one["name"] for one in stored])
+    priors = np.array([one["prior"] for one in stored], dtype=float)
+    table = figures["confusion"]
+    training = Training(
+        1.0,
+        Classifier(names, tuple(map(mixture_from_json, stored)), priors),
+        confusion=None if table is None else np.array(table, dtype=np.intp).reshape(len(names), len(names)),
+        counts=tuple(map(int, figures["counts"])),
+        floor_share=float(figures["floor_share"]),
+        notes=_texts(figures["notes"]),
+    )
+    return Classes(
+        training,
+        _texts(contents["columns"]),
+        str(contents["label"]),
+        str(contents["covariance"]),
+        int(figures["seed"]),
+        from_audio=contents["audio"] is not None,
+        by_position=bool(contents["by_position"]),
+        numeric_labels=bool(contents["numeric_labels"]) and are_numbers(names),
+    )
+
+
+def _texts(values: Any) -> tuple[str, ...]:
+    if not isinstance(values, list | tuple) or not all(isinstance(value, str) for value in values):
+        raise TypeError("not a list of texts")
+    return tuple(values)
