@@ -51,8 +51,23 @@ def table_of_grid(grid: Grid, options: ReadOptions, progress: Progress) -> Table
             column = replace(column, cells=values.cells_of(cells, options.missing))
         columns.append(_without_missing_cells(column, options.missing))
         progress(len(columns) / len(strings))
-    decimal = "," if "," in marks.values() else "."
+    if _ends_with_sums(columns):
+        notes.append(f"Line {lines[-1]} was left out, as it holds the totals of the rows above.")
+        columns = [column.take(slice(-1)) for column in columns]
+    used_marks = set(marks.values())
+    decimal = used_marks.pop() if len(used_marks) == 1 else options.decimal
     return with_guessed_roles(columns, headings, replace(options, decimal=decimal), notes)
+
+
+def _ends_with_sums(columns: Sequence[Column]) -> bool:
+    """A spreadsheet's totals often have no caption, and would be fitted as one far point."""
+    ended = [one.numbers for one in columns if one.numbers is not None and not np.isnan(one.numbers[-1])]
+    if not ended or len(ended[0]) < 10:
+        return False
+    with np.errstate(over="ignore", invalid="ignore"):
+        are_sums = all(np.isclose(np.nansum(numbers[:-1]), numbers[-1], rtol=1e-9, atol=0) for numbers in ended)
+    # Small whole numbers around zero can add up to the last by chance; a total also lies beyond every row.
+    return are_sums and any(abs(numbers[-1]) > 3 * np.abs(np.nan_to_num(numbers[:-1])).max() for numbers in ended)
 
 
 def _column_names(headings: Sequence[str]) -> list[str]:

@@ -13,7 +13,7 @@ from gmmviz.data.layout import Layout
 from gmmviz.data.limits import check_shape
 from gmmviz.data.numerals import kind
 from gmmviz.data.options import ONE_COLUMN
-from gmmviz.data.records import OpenQuote, Record, records
+from gmmviz.data.records import COMMENT_MARKS, OpenQuote, Record, records
 from gmmviz.data.source import Progress
 from gmmviz.errors import InputError
 
@@ -90,14 +90,12 @@ class Grid:
         width, count = len(self.layout.names), len(record.cells)
         if count == width:
             return record.cells
-        if record.extent > width and record.cells[width].startswith("#"):
-            self.odd_lines.setdefault("a comment after the cells, left out", []).append(record.line)
-        elif record.extent > width or self.layout.spaced:
+        if record.extent > width or self.layout.spaced:
             raise InputError(
                 f"Line {record.line} has {record.extent} cell{'s' * (record.extent != 1)} where the table has {width}: "
                 f"'{shortened(record.text)}'. Correct the line, or choose another separator or header row."
             )
-        elif count < width:
+        if count < width:
             self.odd_lines.setdefault("too few cells, so the last columns are missing", []).append(record.line)
         return record.cells[:width] + [""] * (width - count)
 
@@ -171,9 +169,7 @@ def _compiled(block: bytes, count: int, separator: str, layout: Layout) -> list[
         return None
     if layout.spaced:
         block = _single_spaced(block)
-    first_name = next((name.encode() for name in layout.names if name), None)
-    suspects = (b"#", b"%", b"//", b"```", *([first_name] if first_name and not layout.names[0].isdigit() else []))
-    if any(mark[:1] in block and re.search(rb'\n *"?' + re.escape(mark), b"\n" + block) for mark in suspects):
+    if _may_hold_other_lines(block, layout):
         return None
     names = [str(place) for place in range(len(layout.names))]
     try:
@@ -191,6 +187,17 @@ def _compiled(block: bytes, count: int, separator: str, layout: Layout) -> list[
     if columns and b" " in block and not layout.spaced:
         columns = [_trimmed(column) for column in columns]
     return None if not columns or _has_empty_row(columns) else columns
+
+
+def _may_hold_other_lines(block: bytes, layout: Layout) -> bool:
+    """Comments, or the header again. The search for one byte comes first, as it is far quicker."""
+    starts = {mark: re.escape(mark) for mark in COMMENT_MARKS} | {"#": r"#(?!N/A)"}
+    if name := next((name for name in layout.names if name and kind(name) == "word"), None):
+        starts[name] = rf'[ ",;\t]*{re.escape(name)}(?![\w-])'
+    return any(
+        mark.encode()[:1] in block and re.search(rf"\n *{start}".encode(), b"\n" + block)
+        for mark, start in starts.items()
+    )
 
 
 def _single_spaced(block: bytes) -> bytes:

@@ -16,7 +16,7 @@ from gmmviz.errors import InputError
 ROWS_JUDGED = 200
 _CELLS_JUDGED = 20_000
 _LONGEST_PREAMBLE = 40
-_UNIT_CELL = re.compile(rf"{UNIT}|\(.*\)|\[.*\]|<.*>|-+|units?", re.I)
+_UNIT_CELL = re.compile(rf"{UNIT}|\(.*\)|\[.*\]|<.*>|:?-+:?|[Uu]nits?")
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def find_layout(head: Sequence[Record], header_row: int | None, *, spaced: bool 
         header = next((record for record in head if record.line == header_row), None)
         if header_row and header is None:
             raise InputError(f"Line {header_row} is empty, so it cannot name the columns. Choose another header row.")
-        start = int(header is not None and len(rows) > 1 and _is_units(rows[0]))
+        start = int(header is not None and len(rows) > 1 and _is_units(rows[0]) and not _has_number(rows[0]))
     names = _names(header, rows[start:], width, spaced) if header else []
     header_line = header.line if header and names else 0
     notes = [
@@ -106,15 +106,19 @@ def _find_header(rows: Sequence[Record], width: int, numeric: Sequence[int], spa
     """The row of names, if there is one, and the place of the first row of data."""
     if not numeric:
         if len(rows) == 1:
-            raise InputError(f"There is only one line, '{shortened(rows[0].text)}', and no rows of data.")
+            raise InputError(f"There are no rows of data, only the line '{shortened(rows[0].text)}'.")
         return rows[0], 1
     start = _first_data(rows, numeric, _after_details(rows, numeric))
     extent = max(row.extent for row in rows[start:] if len(row.cells) <= width or row is rows[start])
     above = [row for row in rows[:start] if 2 * len(row.filled) > extent or len(row.cells) >= max(extent - 1, 1)]
     if spaced:
         above = [row for row in above if _names(row, rows[start:], width, spaced)]
-    above = [row for row in above if not _is_units(row)] or above
-    header = max(reversed(above), key=lambda row: min(len(set(row.filled)), extent), default=None)
+    # Names such as L and W look like units too, but real units stand right below a row at least as full.
+    fullness = {row.line: len(row.filled) for row in above}
+    above = [row for row in above if not _is_units(row) or fullness.get(row.line - 1, 0) < len(row.filled)]
+    header = max(
+        reversed(above), key=lambda row: (min(len(set(row.filled)), extent), not _has_decimal(row)), default=None
+    )
     is_weak = header is None or 2 * len(header.filled) <= len(numeric)
     if is_weak and _numbers_are_names(rows[start], rows[start + 1 :], numeric):
         return rows[start], start + 1
@@ -136,7 +140,11 @@ def _first_data(rows: Sequence[Record], numeric: Sequence[int], start: int) -> i
 
 def _is_poor_data(record: Record, numeric: Sequence[int]) -> bool:
     kinds = _kinds(record, numeric)
-    return not _is_units(record) and (bool(kinds["number"]) or not kinds["word"])
+    return not _is_units(record) and (bool(kinds["number"]) or not kinds["word"] or _has_decimal(record))
+
+
+def _has_decimal(record: Record) -> bool:
+    return any(re.search(r"(?<![\w.(])\d+[.,]\d", cell) for cell in record.cells)
 
 
 def _after_details(rows: Sequence[Record], numeric: Sequence[int]) -> int:

@@ -18,13 +18,16 @@ UNIT = (
     r"|(?:second|minute|hour|day|month|year)s?|deg|rad|°[CF]?|%|‰|ppm|ppb|bpm|mph|mmHg|kcal|px|USD|EUR|GBP|[$€£¥元])"
     r"\^?[23]?(?:/\w{1,3})?"
 )
+LEDGER_NEGATIVE = re.compile(r"\(([$€£¥]?\d[\d.,]*)\)|(\d[\d.,]*)-")
 _AFFIXED = re.compile(rf"([-+]?)([$€£¥]?) ?([-+]?[\d.,](?:[\d.,' ]*\d)?(?:[eE][-+]?\d+)?) ?({UNIT})?")
 
 
 def pattern(mark: str) -> str:
     """A number with this decimal mark, whose thousands may be grouped by the other mark, spaces or apostrophes."""
     point, other = (r"\.", ",") if mark == "." else (",", r"\.")
-    grouped = rf"[1-9][0-9]{{0,2}}(?:(?:{other}[0-9]{{3}})+|(?:[ '][0-9]{{3}})+|(?:,[0-9]{{2}})+,[0-9]{{3}})"
+    grouped = (
+        rf"[1-9][0-9]{{0,2}}(?:(?:{other}[0-9]{{3}})+|(?:[ '][0-9]{{3}})+|(?:{other}[0-9]{{2}})+{other}[0-9]{{3}})"
+    )
     return rf"[-+]?(?:(?:[0-9]+|{grouped})(?:{point}[0-9]*)?|{point}[0-9]+)(?:[eE][-+]?[0-9]+)?"
 
 
@@ -42,6 +45,8 @@ def plain(cell: str) -> str:
 def split_unit(cell: str) -> tuple[str, str]:
     """The cell without a currency sign or unit, and that sign or unit."""
     cell = plain(cell)
+    if negative := LEDGER_NEGATIVE.fullmatch(cell):
+        cell = "-" + (negative[1] or negative[2])
     found = _AFFIXED.fullmatch(cell) if len(cell) < 60 else None
     return (found[1] + found[3], found[2] + (found[4] or "")) if found else (cell, "")
 

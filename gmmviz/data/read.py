@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -94,8 +94,11 @@ def text_grid(text: bytes, options: ReadOptions, progress: Progress, *, whole: b
         raise InputError("This is JSON, XML or HTML, not a table. Save the data as CSV.")
     separator = options.separator or find_separator(head.decode(), options.decimal)
     first: list[Record] = []
-    with suppress(OpenQuote):  # the head may end inside a cell; if the whole text does, the grid says so
+    try:
         first.extend(islice(records(head.decode(), separator), (options.header_row or 0) + 10 * ROWS_JUDGED))
+    except OpenQuote:
+        if whole and len(head) == len(text):  # otherwise the cell may close after the head
+            raise
     layout = find_layout(first, options.header_row, spaced=separator == " ")
     if separator == ONE_COLUMN and options.separator is None and not layout.numeric:
         raise InputError("No columns of numbers were found. If this is a table, choose its separator (--separator).")

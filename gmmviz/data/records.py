@@ -47,8 +47,13 @@ def records(text: str, separator: str, first_line: int = 1) -> Iterator[Record]:
         elif separator == ONE_COLUMN:
             cells = [line]
         else:
-            cells = line.split() if separator == " " else _unified(line, separator).split(separator)
+            cells = _words(line, comment) if separator == " " else _unified(line, separator).split(separator)
         yield Record(number, [cell.strip() for cell in cells], comment, line)
+
+
+def _words(line: str, comment: bool) -> list[str]:
+    """Without any comment at the end of a row."""
+    return (line if comment else line.replace("\t", " ").partition(" # ")[0]).split()
 
 
 def _unified(line: str, separator: str) -> str:

@@ -29,7 +29,7 @@ _MOST_CODES = 10
 
 def guess_roles(columns: Sequence[Column], headings: Sequence[str]) -> tuple[list[Role], list[str]]:
     """The roles, and a note for each that rests on values alone. `headings` are the names as the file gives them."""
-    words = [_words(heading) for heading in headings]
+    words = [re.sub(r"^gmm\d* ", "", _words(heading)) for heading in headings]
     is_corner = any(headings) and not headings[0]  # where R and pandas put their row names
     roles = [_by_name(column, words[at], is_corner and at == 0) for at, column in enumerate(columns)]
     if "component" in words:  # rows that gmmviz labelled: its results are not measurements

@@ -28,6 +28,7 @@ def find_separator(head: str, decimal: str | None) -> str:
             return " " if _mostly_spaced(rows) else _lone_comma(rows, names, decimal)
     if not candidates:
         return " " if _mostly_spaced(rows) else ONE_COLUMN
+    candidates = [mark for mark in candidates if names and mark in names] or candidates
     separator = candidates[0] if len(candidates) == 1 else _sniffed(rows, candidates)
     return " " if separator == "\t" and _tabs_are_padding(rows, names) else separator
 
@@ -46,8 +47,6 @@ def _sniffed(rows: list[str], candidates: list[str]) -> str:
 def _commas_are_in_numbers(rows: list[str]) -> bool:
     words = [word for row in rows for word in re.split(r"[ \t;|；]+", row)[:50] if "," in word]
     numbers = [word for word in words if fitting_marks(word) and not word.endswith(",")]
-    if sum(word.count(",") > 1 or "." in word for word in numbers) == len(words) and not re.search("[ \t;|]", rows[-1]):
-        return False  # 120,345,210 and 12,345.6 are rows far more often than single numbers
     return len(numbers) >= 0.9 * len(words)
 
 
@@ -72,17 +71,27 @@ def _tabs_are_padding(rows: list[str], names: str | None) -> bool:
 
 
 def _lone_comma(rows: list[str], names: str | None, decimal: str | None) -> str:
-    """Lines such as 5,13 hold one decimal number or two whole ones."""
-    if decimal == ",":
+    """Lines such as 5,13 hold one decimal number or two whole ones, and 1,234.5 holds one or two."""
+    if decimal == "," or len({row.count(",") for row in rows}) > 2:
         return ONE_COLUMN
     fractions = [row.rpartition(",")[2] for row in rows if "," in row]
     if len(fractions) < 0.9 * len(rows) or any(re.match(r"0\d", digits) for digits in fractions):
         return ONE_COLUMN
-    if names:
+    is_grouped = any("." in row or row.count(",") > 1 for row in rows)
+    if names and ("," in names or not is_grouped):
         return "," if "," in names else ONE_COLUMN
+    if is_grouped and len(rows) < 50:
+        raise Ambiguous(
+            f"'{rows[0][:40]}' could be several numbers or one with its thousands grouped. "
+            "Choose the separator (--separator comma, or none)."
+        )
     # Decimals are written to a fixed length or without final zeros, and one in ten begins with a zero.
     long = [digits for digits in fractions if len(digits) > 1]
-    if len(long) >= 100 or (len(set(map(len, fractions))) > 1 and any(digits.endswith("0") for digits in long)):
+    if (
+        is_grouped
+        or len(long) >= 100
+        or (len(set(map(len, fractions))) > 1 and any(digits.endswith("0") for digits in long))
+    ):
         return ","
     raise Ambiguous(
         f"'{rows[0][:40]}' could be two whole numbers or one number with a decimal comma. "

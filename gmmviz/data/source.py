@@ -1,7 +1,9 @@
 """From a file to its bytes, and from bytes to UTF-8."""
 
+import codecs
 import gzip
 import io
+import itertools
 import stat
 import zlib
 from collections.abc import Callable
@@ -55,15 +57,22 @@ def unzipped(raw: bytes, progress: Progress, count: int | None = None) -> bytes:
     return plain.getvalue()
 
 
+def _telling_lines(raw: bytes) -> bytes:
+    """The lines that say something about the encoding. Rows of digits would drown a header such as Größe."""
+    if raw.isascii() or raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return raw[:1024] or b" "
+    return b"".join(itertools.islice(itertools.filterfalse(bytes.isascii, io.BytesIO(raw)), 2000))
+
+
 def as_utf8(raw: bytes, encoding: str | None, *, whole: bool = True) -> tuple[bytes, str]:
     """The text in UTF-8 with plain line ends, and the encoding that it was in."""
-    import codecs
-
     import chardet
 
     if not raw:
         raise InputError("The file is empty.")
-    encoding = encoding or chardet.detect(raw, include_encodings=ENCODINGS, max_bytes=len(raw))["encoding"]
+    if encoding is None:
+        sample = _telling_lines(raw if whole else raw[: raw.rfind(b"\n") + 1])
+        encoding = chardet.detect(sample, include_encodings=ENCODINGS, max_bytes=len(sample))["encoding"]
     if encoding is None:
         raise InputError("This is not a table that gmmviz can read. Save it as CSV, or name its encoding (--encoding).")
     decoder, text = codecs.getincrementaldecoder(encoding)(), io.BytesIO()

@@ -114,6 +114,8 @@ def numeric_column(
         dirty = np.where(is_dirty, lines, 0).astype(np.int32) if is_dirty.any() else None
         if unit:
             notes.append(f"Column '{name}': the '{unit}' beside each number was set aside.")
+        if example := next(filter(numerals.LEDGER_NEGATIVE.fullmatch, sample), None):
+            notes.append(f"Column '{name}': numbers written like '{example}' were read as negative.")
         other = "," if mark == "." else "."
         grouped = (cell for cell in sample_of(strings.filter(pc.match_substring(strings, other))))
         if example := next((cell for cell in grouped if mark in numerals.fitting_marks(cell)), None):

@@ -53,7 +53,7 @@ class Workbook:
 
     def _sheet(self, name: str) -> Any:
         if name not in self._loaded:
-            sheet = self._book.get_sheet_by_name(name)
+            sheet = self._book.get_sheet_by_name(name, load_merged_cells=False)
             limits.check_shape(sheet.height, sheet.width, limits.MAX_WORKBOOK_CELLS)
             self._loaded = {name: sheet}
         return self._loaded[name]

@@ -1,0 +1,102 @@
+import openpyxl
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit
+
+from gmmviz.data.options import ReadOptions
+from gmmviz.data.read import read_table, read_text
+from gmmviz.gui.dialogs.import_dialog import ImportDialog
+
+
+@pytest.fixture
+def opened(qtbot):
+    dialogs = []
+
+    def opened(*arguments):
+        dialogs.append(ImportDialog(None, *arguments))
+        dialogs[-1].open()
+        settle(qtbot, dialogs[-1])
+        return dialogs[-1]
+
+    yield opened
+    for dialog in dialogs:
+        dialog.reject()
+        dialog.deleteLater()
+
+
+def settle(qtbot, dialog):
+    qtbot.waitUntil(lambda: dialog.summary.text() != "Reading…", timeout=20_000)
+
+
+def choose(qtbot, dialog, box, text):
+    while box.currentText() != text:
+        assert box.findText(text) >= 0
+        qtbot.keyClick(box, Qt.Key.Key_Down if box.findText(text) > box.currentIndex() else Qt.Key.Key_Up)
+    settle(qtbot, dialog)
+
+
+def first_row(dialog):
+    return [dialog.grid.item(1, column).text() for column in range(dialog.grid.columnCount())]
+
+
+def test_an_ambiguous_paste_opens_once_it_is_settled(qtbot, opened):
+    dialog = opened("5,13\n4,16\n")
+    assert "two whole numbers or one number" in dialog.message.text()
+    assert not dialog.open_button.isEnabled()
+    choose(qtbot, dialog, dialog.decimal, "Comma")
+    assert first_row(dialog) == ["5.13"]
+    with qtbot.waitSignal(dialog.accepted):
+        qtbot.mouseClick(dialog.open_button, Qt.MouseButton.LeftButton)
+    assert read_text("5,13\n4,16\n", dialog.options()).matrix(["x1"]).tolist() == [[5.13], [4.16]]
+
+
+def test_roles_are_chosen_and_go_with_their_names(qtbot, opened):
+    dialog = opened("a,b\n1.5,2.5\n3.5,4.5\n")
+    choose(qtbot, dialog, dialog.grid.cellWidget(0, 0), "Label")
+    assert dialog.options() == ReadOptions(roles={"a": "label"})
+    choose(qtbot, dialog, dialog.grid.cellWidget(0, 1), "Id")
+    assert not dialog.open_button.isEnabled()
+    choose(qtbot, dialog, dialog.header_row, "Line 2")
+    assert dialog.options() == ReadOptions(header_row=2)
+    assert dialog.open_button.isEnabled()
+
+
+def test_a_dirty_cell_is_shown_as_text_until_it_is_called_missing(qtbot, opened):
+    dialog = opened("a,b\n1.5,2\n<b>x</b>,3\n2.5,4\n")
+    assert "Line 3, column 'a': '<b>x</b>'" in dialog.message.text()
+    assert dialog.message.textFormat() == Qt.TextFormat.PlainText
+    assert not dialog.open_button.isEnabled()
+    qtbot.keyClicks(dialog.missing, "<b>x</b>")
+    settle(qtbot, dialog)
+    assert dialog.open_button.isEnabled()
+
+
+def test_sheets(qtbot, opened, tmp_path):
+    book = openpyxl.Workbook()
+    for sheet, value in ((book.active, 1.5), (book.create_sheet("Second"), 2.5)):
+        for row in (["a"], [value], [value]):
+            sheet.append(row)
+    book.save(tmp_path / "book.xlsx")
+    dialog = opened(tmp_path / "book.xlsx")
+    assert not dialog.separator.isVisible()
+    choose(qtbot, dialog, dialog.sheet, "Second")
+    assert first_row(dialog) == ["2.5"]
+    assert read_table(tmp_path / "book.xlsx", dialog.options()).column("a").text() == ["2.5", "2.5"]
+
+
+def test_a_long_file_is_previewed_from_its_start_and_keeps_its_problem(opened, tmp_path):
+    path = tmp_path / "long.csv"
+    path.write_text("Größe,b\n" + "1.23456789012345,2.23456789012345\n" * 50_000 + "1,2,3\n", encoding="utf-8")
+    dialog = opened(path, None, "Line 50002 has 3 cells")
+    assert dialog.summary.text().startswith("The first")
+    assert dialog.grid.horizontalHeaderItem(0).text() == "Größe"
+    assert dialog.message.text() == "Line 50002 has 3 cells"
+
+
+def test_controls_are_described_and_fit_a_small_screen(opened, cases):
+    dialog = opened(cases / "hard" / "wide_data.csv")
+    controls = [*dialog.findChildren(QComboBox), *dialog.findChildren(QLineEdit), dialog.grid]
+    controls += [button for button in dialog.findChildren(QAbstractButton) if button.text()]
+    assert all(control.toolTip() and control.accessibleName() for control in controls)
+    assert dialog.width() <= 1024
+    assert dialog.height() <= 700
