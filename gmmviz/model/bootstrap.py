@@ -16,6 +16,7 @@ from gmmviz.model.points import Points
 
 MOST_REPLICATES = 100_000
 MOST_ITERATIONS = 2000
+CELLS_BETWEEN_SNAPSHOTS = 100_000
 MOST_COUNTED_ROWS = 1e15
 MOST_SIMULATED_ROWS = 5_000_000
 
@@ -35,20 +36,23 @@ class Intervals:
 class Bootstrap:
     done: float
     replicates: tuple[Mixture, ...]  # each with its components in the order of the fit's
+    estimate: Mixture | None = None  # the fit
 
     def intervals(self, level: float = 0.95) -> Intervals:
-        """Percentile intervals."""
+        """Percentile intervals. Fitted spreads run low and their replicates lower still, so those are corrected."""
         if not 0 < level < 1:
             raise InputError(f"The confidence level must be between 0 and 1, such as 0.95, not {level}.")
         if not self.replicates:
             raise InputError("There are no bootstrap replicates yet.")
 
-        def ends(name: str) -> Floats:
-            draws = np.array([getattr(replicate, name) for replicate in self.replicates])
-            # The (B + 1)p-th of B replicates leaves a share p outside on average; numpy's default leaves more.
-            return np.moveaxis(np.quantile(draws, [(1 - level) / 2, (1 + level) / 2], axis=0, method="weibull"), 0, -1)
-
-        return Intervals(level, len(self.replicates), ends("weights"), ends("means"), ends("standard_deviations"))
+        tails = np.array([1 - level, 1 + level]) / 2
+        weights, means, spreads = (
+            np.array([getattr(replicate, name) for replicate in self.replicates])
+            for name in ("weights", "means", "standard_deviations")
+        )
+        corrected = tails if self.estimate is None else _corrected(tails, spreads, self.estimate.standard_deviations)
+        ends = _quantiles(weights, tails), _quantiles(means, tails), _quantiles(spreads, corrected)
+        return Intervals(level, len(self.replicates), *ends)
 
 
 @dataclass(frozen=True)
@@ -75,11 +79,11 @@ def bootstrap(
             counts = random.multinomial(size, points.weights / points.total)
         resampled = Points(points.values, counts, points.spread)
         for step in islice(steps(resampled, mixture, method), MOST_ITERATIONS):
-            if fits and step.iteration % max(100_000 // points.values.size, 1) == 0 and step.iteration:
-                yield Bootstrap(replicate / replicates, fits)
+            if (step.iteration + 1) % max(CELLS_BETWEEN_SNAPSHOTS // points.values.size, 1) == 0:
+                yield Bootstrap(replicate / replicates, fits, mixture)
         # A lock ties a component to its number.
         fits = (*fits, step.mixture if method.locks else matched(step.mixture, mixture))
-        yield Bootstrap(len(fits) / replicates, fits)
+        yield Bootstrap(len(fits) / replicates, fits, mixture)
 
 
 def matched(mixture: Mixture, reference: Mixture) -> Mixture:
@@ -128,8 +132,10 @@ def simulated_like(points: Points, mixture: Mixture, size: int, random: np.rando
     values, _ = mixture.sample(size, int(random.integers(2**62)))
     spread = points.spread
     for column in spread.rounding.nonzero()[0]:
-        step, origin = spread.rounding[column], spread.centre[column]
+        step, given = spread.rounding[column], points.values[:, column]
+        origin = given[np.nanargmin(np.abs(given - spread.centre[column]))]
         values[:, column] = origin + step * np.rint((values[:, column] - origin) / step)
+    values[:, ~spread.varied] = spread.centre[~spread.varied]
     if points.incomplete:
         rows = (
             slice(None) if points.weights is None else random.choice(points.rows, size, p=points.weights / points.total)
@@ -138,6 +144,22 @@ def simulated_like(points: Points, mixture: Mixture, size: int, random: np.rando
     if points.weights is None:
         return Points(values, None, spread)
     return Points(*np.unique(values, axis=0, return_counts=True), spread)
+
+
+def _corrected(tails: Floats, draws: Floats, estimate: Floats) -> Floats:
+    """The shares (..., 2) at which the bias-corrected percentile interval ends (Efron, 1981)."""
+    from scipy.special import ndtr, ndtri
+
+    below = 0.5 + np.sign(estimate - draws).sum(axis=0) / (2 * len(draws) + 2)
+    return ndtr(2 * ndtri(below)[..., None] + ndtri(tails))
+
+
+def _quantiles(draws: Floats, shares: Floats) -> Floats:
+    """The (B + 1)p-th of B draws (B, ...) for each share p in (..., 2), which leaves p of new draws below it."""
+    ordered = np.sort(np.moveaxis(draws, 0, -1))
+    places = np.broadcast_to((len(draws) + 1) * shares - 1, (*draws.shape[1:], 2)).clip(0, len(draws) - 1)
+    below, above = (np.take_along_axis(ordered, side(places).astype(int), -1) for side in (np.floor, np.ceil))
+    return below + (above - below) * (places % 1)
 
 
 def _check_replicates(replicates: int) -> None:

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from gmmviz.arrays import Booleans, Floats
-from gmmviz.model.floor import LEAST_RELATIVE_VARIANCE, floored
+from gmmviz.model.floor import clear_of, floored, floors_of
 from gmmviz.model.gaussians import Factors
 from gmmviz.model.variances import Rule
 
@@ -70,7 +70,12 @@ def own_axes(rule: Rule, counts: Floats, own: Floats, floor: Floats, present: Fa
 
 
 def own_shapes(rule: Rule, counts: Floats, own: Floats, floor: Floats, present: Factors) -> Estimate:
-    """Only the volume is shared, which no change of units alters, so this works in units of the floor."""
+    """Only the volume is shared, which no change of units alters, so a floor that binds is met in its own units."""
+    if factors := clear_of(own, floor):
+        volumes = _volumes(factors)
+        stretches = counts @ volumes / counts.sum() / volumes
+        if factors := clear_of(own * stretches[:, None, None], floor):
+            return factors, np.zeros(len(counts), dtype=bool)
     widths = np.sqrt(floor)
     units = widths[:, None] * widths
     scaled, bound = own_axes(rule, counts, own / units, np.ones(len(floor)), present)
@@ -108,8 +113,7 @@ def _common_axes(factors: Factors) -> Floats:
 
 def _least_along(axes: Floats, covariances: Floats, floor: Floats) -> Floats:
     """The floor's own variance along each axis, (K, D)."""
-    floors = np.maximum(floor, LEAST_RELATIVE_VARIANCE * covariances.diagonal(0, 1, 2))
-    return ((axes * axes) @ floors[:, :, None])[:, :, 0]
+    return ((axes * axes) @ floors_of(covariances, floor)[:, :, None])[:, :, 0]
 
 
 def _along(axes: Floats, rule: Rule, counts: Floats, own: Floats, floor: Floats, volumes: Floats) -> Estimate:
@@ -119,8 +123,10 @@ def _along(axes: Floats, rule: Rule, counts: Floats, own: Floats, floor: Floats,
         variances = rule(counts, spreads, least, volumes)
         roots = np.sqrt(variances)[:, :, None] * axes
         covariances = roots.mT @ roots
-        if variances.max() < WELL_CONDITIONED * variances.min():
-            return Factors.of((covariances + covariances.mT) / 2), (variances <= least * ON_FLOOR).any(axis=1)
+        if variances.max() < WELL_CONDITIONED * variances.min() and (
+            factors := clear_of((covariances + covariances.mT) / 2, floor * ON_FLOOR)
+        ):
+            return factors, np.zeros(len(counts), dtype=bool)
         # Lengths lent by other components may make a matrix too thin to hold.
         needed = _least_along(axes, covariances, floor)
         if (2 * variances >= needed).all():

@@ -1,5 +1,8 @@
 """Hold covariances at or above a floor. No ridge is added, so a healthy step is exactly the textbook step."""
 
+from functools import cache
+from types import ModuleType
+
 import numpy as np
 
 from gmmviz.arrays import Booleans, Floats
@@ -9,21 +12,34 @@ from gmmviz.model.gaussians import Factors
 LEAST_RELATIVE_VARIANCE = 1e-13
 
 
+def floors_of(covariances: Floats, floor: Floats) -> Floats:
+    """The floor (K, D) of each covariance, which is higher for one that is very long."""
+    return np.maximum(floor, LEAST_RELATIVE_VARIANCE * covariances.diagonal(0, 1, 2))
+
+
+def clear_of(covariances: Floats, floor: Floats) -> Factors | None:
+    """The factors of covariances that are all well above the floor, as in most steps; otherwise None."""
+    factors = Factors(covariances, np.zeros(covariances.shape), np.zeros(len(covariances)))
+    arrays = factors.whitening, factors.log_det_whitening
+    clear = _loops().whiten(np.ascontiguousarray(covariances), floor, LEAST_RELATIVE_VARIANCE, *arrays)
+    return factors if clear else None
+
+
+@cache
+def _loops() -> ModuleType:
+    from gmmviz.model import factor_loops
+
+    return factor_loops
+
+
 def floored(covariances: Floats, floor: Floats) -> tuple[Factors, Booleans]:
     """The likeliest covariances at or above diag(floor), and which ones that changed.
 
     In units where the floor is the identity, the answer raises each eigenvalue below 1 to 1.
     """
-    floors = np.maximum(floor, LEAST_RELATIVE_VARIANCE * covariances.diagonal(0, 1, 2))
-    try:
-        factors = Factors.of(covariances)
-        # The trace of the inverse bounds its largest eigenvalue, so most steps need no eigenvalues.
-        traces = np.einsum("kij,kij,kj->k", factors.whitening, factors.whitening, floors)
-        if max(traces.tolist()) <= 1:
-            return factors, traces > 1
-    except np.linalg.LinAlgError:
-        pass
-    widths = np.sqrt(floors)
+    if factors := clear_of(covariances, floor):
+        return factors, np.zeros(len(covariances), dtype=bool)
+    widths = np.sqrt(floors_of(covariances, floor))
     values, vectors = np.linalg.eigh(covariances / (widths[:, :, None] * widths[:, None, :]))
     bound = values[:, 0] < 1
     raised = Factors.from_roots(np.sqrt(np.maximum(values, 1.0))[:, :, None] * vectors.mT * widths[:, None, :])

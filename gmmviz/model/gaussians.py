@@ -44,9 +44,10 @@ class Factors:
     @classmethod
     def of_variances(cls, variances: Floats) -> "Factors":
         """Diagonal covariances, from (K, D) variances."""
-        identity, inverse_widths = np.eye(variances.shape[1]), variances**-0.5
-        whitening = np.ascontiguousarray(inverse_widths[:, :, None] * identity)
-        return cls(variances[:, :, None] * identity, whitening, np.log(inverse_widths).sum(axis=1))
+        components, columns = variances.shape
+        matrices, inverse_widths = np.zeros((2, components, columns, columns)), variances**-0.5
+        matrices.reshape(2, components, -1)[:, :, :: columns + 1] = variances, inverse_widths
+        return cls(matrices[0], matrices[1], np.add.reduce(np.log(inverse_widths), axis=1))
 
     @classmethod
     def from_roots(cls, roots: Floats) -> "Factors":

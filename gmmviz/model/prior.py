@@ -52,7 +52,7 @@ def prior_for(spread: Spread, k: int, method: Method) -> Prior:
     For MAP the means are left free: any pull would stretch a far group's covariance towards the centre.
     """
     columns = len(spread.scale)
-    rows = columns + 2 if method.variational else 2 * columns + 3
+    rows = columns + 2 if method.variational else 2 * columns + 4
     variances = (SD_PER_MAD * spread.group_scale) ** 2 / k ** (2 / columns) / rows
     # A constant column stays on its floor, or its width would depend on the count and favour large components.
     variances = np.where(spread.varied, variances, spread.floor)

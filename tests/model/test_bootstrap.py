@@ -1,0 +1,88 @@
+from collections import deque
+
+import numpy as np
+import pytest
+
+from gmmviz.errors import InputError
+from gmmviz.model.bootstrap import bootstrap, matched, ratio_test, simulated_like
+from gmmviz.model.em import steps
+from gmmviz.model.method import Method
+from gmmviz.model.mixture import Mixture
+from gmmviz.model.points import Points
+
+TRUTH = Mixture([0.35, 0.65], [[0, 0], [8, 5]], [[[1, 0.4], [0.4, 1]], [[1.5, -0.3], [-0.3, 0.6]]])
+
+
+def last(snapshots):
+    return deque(snapshots, maxlen=1)[0]
+
+
+def resampled(points, replicates, method=None, seed=0):
+    method = method or Method()
+    fit = last(steps(points, TRUTH, method)).mixture
+    return fit, last(bootstrap(points, fit, method, replicates, seed))
+
+
+@pytest.mark.parametrize("copies", [1, 9])
+def test_for_separate_groups_the_intervals_are_the_textbook_ones(copies):
+    points = Points(TRUTH.sample(500)[0], None if copies == 1 else np.full(500, copies))
+    fit, result = resampled(points, 400)
+    intervals, counts = result.intervals(), points.total * fit.weights[:, None]
+    assert result.done == 1 and intervals.replicates == 400
+    errors = {
+        "weights": np.sqrt(fit.weights.prod() / points.total),
+        "means": fit.standard_deviations / np.sqrt(counts),
+        "standard_deviations": fit.standard_deviations / np.sqrt(2 * counts),
+    }
+    for name, error in errors.items():
+        scores = (getattr(intervals, name) - getattr(fit, name)[..., None]) / np.asarray(error)[..., None]
+        assert scores[..., 0] == pytest.approx(-1.96, abs=0.55) and scores[..., 1] == pytest.approx(1.96, abs=0.55)
+
+
+def test_the_intervals_cover_the_truth_about_as_often_as_they_say():
+    covered = []
+    for seed in range(60):
+        intervals = resampled(Points(TRUTH.sample(200, seed)[0]), 39, seed=seed)[1].intervals(0.8)
+        for name in ("weights", "means", "standard_deviations"):
+            ends, truth = getattr(intervals, name), getattr(TRUTH, name)
+            covered.extend(((ends[..., 0] < truth) & (truth < ends[..., 1])).flat)
+    assert np.mean(covered) == pytest.approx(0.8, abs=0.05)
+
+
+def test_components_are_matched_by_shape_as_well_as_place():
+    reference = Mixture([0.3, 0.3, 0.4], [[0, 0], [0, 0], [9, 9]], [np.eye(2), 30 * np.eye(2), np.eye(2)])
+    assert matched(reference.reordered([1, 2, 0]), reference) == reference
+
+
+def test_a_seed_repeats_and_gaps_noise_and_a_prior_are_no_obstacle():
+    X = TRUTH.sample(80)[0]
+    X[::5, 0] = np.nan
+    first, second = (resampled(Points(X), 5, Method("VEE", prior=1, noise=True))[1] for _ in range(2))
+    assert first.replicates == second.replicates and len(set(first.replicates)) == 5
+
+
+def test_the_ratio_test_tells_two_groups_from_one():
+    points = Points(TRUTH.sample(60)[0][:, 0])
+    two = last(ratio_test(points, 1, Method("tied"), replicates=19))
+    assert two.done == 1 and len(two.simulated) == 19 and two.p_value == 1 / 20 and two.statistic > 30
+    one = last(ratio_test(Points(np.random.default_rng(0).normal(size=60)), 1, Method("tied"), replicates=9))
+    assert one.p_value > 0.1
+
+
+def test_simulated_tables_have_the_rounding_and_gaps_of_the_real_one():
+    X = TRUTH.sample(100)[0]
+    X[:, 0], X[::4, 1] = X[:, 0].round() + 0.25, np.nan
+    table = simulated_like(Points(X), TRUTH, 100, np.random.default_rng(0)).values
+    assert np.array_equal(np.isnan(table), np.isnan(X)) and table[:, 0] % 1 == pytest.approx(0.25)
+
+
+def test_what_cannot_be_resampled_is_refused():
+    X = TRUTH.sample(50)[0]
+    with pytest.raises(InputError, match="weights sum to 1"):
+        next(bootstrap(Points(X, np.full(50, 0.02)), TRUTH, Method()))
+    with pytest.raises(InputError, match="replicates"):
+        next(bootstrap(Points(X), TRUTH, Method(), 0))
+    with pytest.raises(InputError, match="variational"):
+        next(ratio_test(Points(X), 1, Method(variational=True)))
+    with pytest.raises(InputError, match="level"):
+        resampled(Points(X), 2)[1].intervals(95)
