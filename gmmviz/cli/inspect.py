@@ -51,7 +51,7 @@ def _report(table: Table, columns: list[dict[str, Any]]) -> str:
         for one in columns
     ]
     width = max(_width(row[0]) for row in rows)
-    lines = [f"{table.name}: {table.size_in_words()}", *filter(None, [table.options and table.options.in_words()]), ""]
+    lines = [f"{table.name}: {table.size_in_words()}", table.options.in_words() if table.options else "", ""]
     lines += [
         f"{name}{' ' * (width - _width(name))}  {role:<7}  {missing:>9}  {mean:>12}".rstrip()
         for name, role, missing, mean in rows

@@ -28,7 +28,7 @@ def table_of_grid(grid: Grid, options: ReadOptions, progress: Progress) -> Table
     used = [(heading, strings) for heading, strings in headed if heading or strings.null_count < grid.rows]
     headings = [unicodedata.normalize("NFC", heading) for heading, _ in used]
     strings = dict(zip(_column_names(headings), (cells for _, cells in used), strict=True))
-    shares = {name: values.number_share(values.sample_of(cells), options.missing) for name, cells in strings.items()}
+    shares = {name: values.number_share(cells, options.missing) for name, cells in strings.items()}
     forced = {name.strip().casefold() for name, role in options.roles.items() if role == "feature"}
     numeric = {
         name: cells

@@ -149,15 +149,17 @@ def _has_decimal(record: Record) -> bool:
 
 def _after_details(rows: Sequence[Record], numeric: Sequence[int]) -> int:
     """Past lines such as 'Samples,40', which hold numbers but stand above the names. Else 0."""
+    found = 0
     for at, row in enumerate(rows[: min(_LONGEST_PREAMBLE, len(rows) - 1)]):
-        kinds = _kinds(row, numeric)
-        if kinds["word"] == len(numeric) and len(row.filled) > 1 and _is_data(rows[at + 1], numeric):
-            is_apart = at > 0 and row.line > rows[at - 1].line + 1
-            details = all(len(earlier.filled) < len(row.filled) or is_apart for earlier in rows[:at])
-            return at if details or all(_kinds(earlier, numeric)["word"] for earlier in rows[:at]) else 0
-        if kinds["number"] == len(numeric) and len(row.filled) > 2:
+        if at and _kinds(row, numeric)["word"] == len(numeric) and _is_data(rows[at + 1], numeric):
+            above = rows[:at]
+            is_apart = row.line > above[-1].line + 1 or all(len(one.filled) < len(row.filled) for one in above)
+            are_details = is_apart or all(_kinds(one, numeric)["word"] for one in above)
+            if are_details and len(row.filled) > 1 and all(one.cells != row.cells for one in above):
+                found = at
+        if kind(row.filled[0]) == "number" or _kinds(row, numeric)["number"] > 1:
             break
-    return 0
+    return found
 
 
 def _is_whole(cell: str) -> bool:

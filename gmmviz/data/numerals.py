@@ -52,7 +52,7 @@ def split_unit(cell: str) -> tuple[str, str]:
 
 
 def is_missing(cell: str) -> bool:
-    return cell.strip().casefold() in _MISSING
+    return cell.strip().casefold() in _MISSING and cell != "Na"  # sodium
 
 
 def is_infinite(cell: str) -> bool:
@@ -73,7 +73,7 @@ def rough_value(cell: str) -> float | None:
 
 
 def kind(cell: str) -> Kind:
-    if rough_value(cell) is not None:
+    if NUMBER["."].fullmatch(cell) or rough_value(cell) is not None:
         return "number"
     return "missing" if is_missing(cell) or is_infinite(cell) else "word"
 

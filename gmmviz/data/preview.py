@@ -42,7 +42,9 @@ class Previewer:
                 found = Preview(None, sheets=container.sheets, settings=frozenset(settings))
                 found = replace(found, lines=container.first_lines(options.sheet, _LINES))
                 table = container.table(options, no_progress, _ROWS)
-                return replace(found, table=table, whole=table.rows < _ROWS // 2)
+                sheet = table.options and table.options.sheet
+                height = container.workbook.height(sheet) if container.workbook and sheet else table.rows
+                return replace(found, table=table, whole=height < _ROWS)
             settings = {"separator", "decimal", "header_row", *(["encoding"] * isinstance(self._source, Path))}
             found = Preview(None, settings=frozenset(settings))
             text, options, whole = self._text(options)

@@ -172,7 +172,9 @@ def _sheet_table(workbook: Workbook, options: ReadOptions, progress: Progress, r
     head = list(islice(workbook.records(sheet), (options.header_row or 0) + ROWS_JUDGED))
     layout = find_layout(head, options.header_row)
     grid, height = Grid(layout), workbook.height(sheet)
-    body = islice(workbook.records(sheet), layout.first_line - 1, rows and layout.first_line + rows)
+    body = islice(
+        workbook.records(sheet, options.decimal or "."), layout.first_line - 1, rows and layout.first_line + rows
+    )
     block: list[Record] = []
     for record in body:
         block.append(record)

@@ -59,9 +59,11 @@ def unzipped(raw: bytes, progress: Progress, count: int | None = None) -> bytes:
 
 def _telling_lines(raw: bytes) -> bytes:
     """The lines that say something about the encoding. Rows of digits would drown a header such as Größe."""
-    if raw.isascii() or raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return raw[:1024] or b" "
-    return b"".join(itertools.islice(itertools.filterfalse(bytes.isascii, io.BytesIO(raw)), 2000))
+    if raw.isascii():
+        return b""
+    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return raw[:1024]
+    return b"".join(itertools.islice((line for line in io.BytesIO(raw) if not line.isascii()), 2000))
 
 
 def as_utf8(raw: bytes, encoding: str | None, *, whole: bool = True) -> tuple[bytes, str]:
@@ -70,8 +72,9 @@ def as_utf8(raw: bytes, encoding: str | None, *, whole: bool = True) -> tuple[by
 
     if not raw:
         raise InputError("The file is empty.")
-    if encoding is None:
-        sample = _telling_lines(raw if whole else raw[: raw.rfind(b"\n") + 1])
+    if encoding is None and not (sample := _telling_lines(raw if whole else raw[: raw.rfind(b"\n") + 1])):
+        encoding = "utf-8"  # plain ASCII
+    elif encoding is None:
         encoding = chardet.detect(sample, include_encodings=ENCODINGS, max_bytes=len(sample))["encoding"]
     if encoding is None:
         raise InputError("This is not a table that gmmviz can read. Save it as CSV, or name its encoding (--encoding).")

@@ -81,12 +81,12 @@ class Transform:
     def apply(self, values: Floats) -> Floats:
         """(N, D) raw rows as (N, M) outputs. With PCA, a row that lacks any cell lacks every output."""
         scaled = (self._warped(values) - self.centre) / self.scale
-        return scaled if self.axes is None else scaled @ (self.axes / self.spread)
+        return scaled if self.axes is None or self.spread is None else scaled @ (self.axes / self.spread)
 
     def invert(self, values: Floats) -> Floats:
         """(N, M) outputs in the original units. The axes that PCA dropped come back at their means."""
         values = np.asarray(values, dtype=float)
-        scaled = values if self.axes is None else (values * self.spread) @ self.axes.T
+        scaled = values if self.axes is None or self.spread is None else (values * self.spread) @ self.axes.T
         raw = scaled * self.scale + self.centre
         with np.errstate(over="ignore"):
             for names, inverse in ((self.recipe.log, np.exp), (self.recipe.arcsinh, np.sinh)):

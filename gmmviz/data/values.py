@@ -25,9 +25,10 @@ def sample_of(strings: Any) -> list[str]:
     return [cell for start in starts for cell in strings.slice(start, run).to_pylist() if cell]
 
 
-def number_share(sample: Sequence[str], missing: Sequence[str]) -> float:
-    """Of the cells that are not missing; 1 if all are."""
-    kinds = Counter(numerals.kind(cell) for cell in sample if cell not in missing)
+def number_share(strings: Any, missing: Sequence[str]) -> float:
+    """Of the cells that are not missing, judged from a sample; 1 if all are missing."""
+    sample = [cell for cell in sample_of(strings) if cell not in missing]
+    kinds = Counter(map(numerals.kind, sample))
     return 1 - kinds["word"] / max(kinds["number"] + kinds["word"], 1)
 
 
@@ -46,7 +47,9 @@ def _marked_cells(strings: Any) -> list[str]:
     import pyarrow.compute as pc
 
     cells = [cell for cell in sample_of(strings) if "." in cell or "," in cell]
-    if numerals.proven_mark(cells[:20]) or len(strings) <= _SAMPLE:
+    if {numerals.fitting_marks(cell) for cell in cells[:10]} in ({"."}, {","}):
+        return cells[:10]  # they agree, and a wide table has thousands of columns to judge
+    if numerals.proven_mark(cells) or len(strings) <= _SAMPLE:
         return cells
     return sample_of(strings.filter(pc.match_substring_regex(strings, "[.,]")))
 
@@ -74,7 +77,7 @@ def _array(values: Any, dtype: type, fill: float) -> Any:
     """A numpy copy with `fill` for nulls. pyarrow's own to_numpy would import pandas."""
     import pyarrow as pa
 
-    parts = [np.empty(0, dtype)]
+    parts: list[Any] = [np.empty(0, dtype)]
     for chunk in getattr(values, "chunks", [values]):
         if len(chunk):
             part: Any = np.frombuffer(chunk.buffers()[1], dtype, chunk.offset + len(chunk))[chunk.offset :]
@@ -106,10 +109,10 @@ def numeric_column(
     import pyarrow.compute as pc
 
     notes, dirty = [], None
-    sample = sample_of(strings)
     try:
         numbers = _plain_numbers(strings, mark)
     except pa.ArrowInvalid:
+        sample = sample_of(strings)
         numbers, is_dirty, unit = _varied_numbers(strings, sample, mark, missing)
         dirty = np.where(is_dirty, lines, 0).astype(np.int32) if is_dirty.any() else None
         if unit:

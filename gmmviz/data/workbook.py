@@ -43,12 +43,12 @@ class Workbook:
     def height(self, name: str) -> int:
         return self._sheet(name).total_height + 1
 
-    def records(self, name: str) -> Iterator[Record]:
+    def records(self, name: str, mark: str = ".") -> Iterator[Record]:
         sheet = self._sheet(name)
         if sheet.start is None:
             return
         for line, row in enumerate(sheet.iter_rows(), start=1):
-            cells = [_text(cell) for cell in row]
+            cells = [_text(cell, mark) for cell in row]
             yield Record(line, cells, bool(cells) and looks_like_comment(cells[0]), " ".join(filter(None, cells)))
 
     def _sheet(self, name: str) -> Any:
@@ -59,12 +59,12 @@ class Workbook:
         return self._loaded[name]
 
 
-def _text(cell: Any) -> str:
+def _text(cell: Any, mark: str) -> str:
     if not isinstance(cell, float):
         return str(cell).strip()
     text = number_text(cell)
     # A stored 1.234 is certain, and a fourth decimal keeps it from being taken for a grouped 1234.
-    return text + "0" if text[-4:-3] == "." and "e" not in text else text
+    return (text + "0" if text[-4:-3] == "." and "e" not in text else text).replace(".", mark)
 
 
 def _check_unpacked(raw: bytes) -> None:

@@ -31,7 +31,8 @@ def workbook(tmp_path):
 def test_a_workbook_opens_at_its_data_and_names_rows_as_the_sheet_does(workbook):
     table = read_table(workbook)
     assert (table.options.sheet, table.options.header_row, table.features) == ("Data", 4, ("a", "b"))
-    assert [column.text()[0] for column in table.columns] == ["007", "2024-01-05", "1.234", "2,5"]
+    assert [table.column(name).text()[0] for name in ("id", "day")] == ["007", "2024-01-05"]
+    assert read_table(workbook, ReadOptions(decimal=",")).column("a").numbers[0] == 1.234
     assert table.take([0]).matrix(["a", "b"]).tolist() == [[1.234, 2.5]]
     with pytest.raises(InputError, match="Line 9, column 'b'"):
         table.matrix(["b"])

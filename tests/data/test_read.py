@@ -204,7 +204,9 @@ def test_whatever_is_left_out_is_noted(read):
     assert all(f"Line {line}" in notes for line in (1, 3, 5, 6, 8))
 
 
-@pytest.mark.parametrize(("name", "encoding"), [("Größe", "cp1252"), ("身高", "gbk"), ("αβ", "utf-8"), ("ü", "utf-16")])
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("Größe", "cp1252"), ("身高", "gbk"), ("αβ", "utf-8"), ("ü", "utf-16"), ("a", "utf-16-le")]
+)
 def test_one_word_settles_the_encoding_of_a_long_file(read, name, encoding):
     assert read((f"{name};b\n" + "5,08;2,79\n" * 3000).encode(encoding)).names == (name, "b")
 
@@ -233,6 +235,10 @@ def test_a_pasted_list_is_one_column(text):
 @pytest.mark.parametrize("text", ["[[1.5, 2], [3, 4]]", "[[1.5 2. ]\n [3.  4. ]]", "(1.5, 2), (3, 4)", "1,5\t2\n3\t4"])
 def test_pasted_rows(text):
     assert features(read_text(text)).tolist() == [[1.5, 2], [3, 4]]
+
+
+def test_plain_ascii_is_reported_as_utf8(read):
+    assert read("studyName,Sample Number,Species\nPAL0708,1.5,Adelie Penguin\n").options.encoding == "utf-8"
 
 
 def test_size_limits(read, monkeypatch):

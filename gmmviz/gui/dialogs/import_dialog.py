@@ -1,5 +1,6 @@
 """Choose how a table is read, with a preview of its first rows that follows every change."""
 
+import re
 from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import replace
@@ -28,6 +29,7 @@ ENCODINGS = {
 ROWS_SHOWN = 50
 COLUMNS_SHOWN = 200
 _BRIEF_WAIT = 0.05  # seconds; a preview that takes longer arrives by timer
+_FLAGS = re.compile(r" \(--[^)]*\)")  # messages name the command line's options, which are controls here
 _ROLE_HELP = "A feature is fitted, a label is a known group to compare with, and ids and text are only carried along"
 
 
@@ -80,7 +82,7 @@ class ImportDialog(W.QDialog):
         self.separator = self._choice("separator", "Separator", "What stands between the cells of a row", separators)
         self.decimal = self._choice("decimal", "Decimal mark", "As in 1.5 or 1,5", {"Point": ".", "Comma": ","})
         self.header_row = self._choice("header_row", "Header row", "The line that names the columns", lines)
-        self.missing = W.QLineEdit("; ".join(self._given.missing), placeholderText="-999; n.d.")
+        self.missing = W.QLineEdit("; ".join(self._given.missing), placeholderText="such as -999; n.d.")
         _describe(self.missing, "missing", "Also missing", "Cells that mean no value, with semicolons between them")
         self.missing.textChanged.connect(self._refresh)
         self.grid = W.QTableWidget()
@@ -187,7 +189,7 @@ class ImportDialog(W.QDialog):
             summary = f"{'' if self._preview.whole else 'The first '}{table.size_in_words()}\n{found}".strip()
         if not problem and self.options() == self._given:
             said.insert(0, self._problem)  # it may lie beyond the rows previewed
-        self.message.setText("\n".join(dict.fromkeys(filter(None, said))))
+        self.message.setText(_FLAGS.sub("", "\n".join(dict.fromkeys(filter(None, said)))))
         self.message.setVisible(bool(self.message.text()))
         self.summary.setText(summary)
         self._allow_open("The table cannot be read with these settings" if problem else "")
