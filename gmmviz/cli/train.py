@@ -47,6 +47,7 @@ def run(arguments: argparse.Namespace) -> None:
         seed=arguments.seed,
     )
     classes = follow(snapshots, "Training").classes
+    assert classes is not None
     if arguments.output is not None:
         classes.save(arguments.output)
     print(_summary(classes))

@@ -16,7 +16,7 @@ RATE = 8000
 FRAME_MS, SHIFT_MS, PRE_EMPHASIS, MEL_BANDS = 25, 10, 0.97, 40
 COLUMNS = tuple(f"mfcc{number}" for number in range(13))
 # Frames this far below the loudest are silence.
-RANGE_DB = 40
+RANGE_DB = 50
 # mfcc0 is a frame's energy against the loudest within this many frames, so long and short recordings compare.
 NEARBY = 75
 # What a classes file records, since its mixtures fit no frames but these.
@@ -118,7 +118,7 @@ def _active(levels: Floats) -> Booleans:
         stretches = sliding_window_view(levels, BACKGROUND_FRAMES)
         tops = stretches.max(axis=1)
         # Digital silence says nothing of the noise in the rest of the recording.
-        steady = (tops - stretches.min(axis=1) < STEADY_DB) & (tops > loudest - 3 * RANGE_DB)
+        steady = (tops - stretches.min(axis=1) < STEADY_DB) & (tops > loudest - 2 * RANGE_DB)
         if len(background := tops[steady & (tops < loudest - BACKGROUND_DB)]):
             least = max(least, background.min() + STEADY_DB / 2)
     return levels > least

@@ -129,7 +129,7 @@ def train(
     else:
         from gmmviz.data.read import read_table
 
-        table = read_table(X)
+        table = read_table(os.fspath(X))
     if labels is not None and not isinstance(labels, str):
         table, labels = _with_labels(table, labels)
     ks = None if k is None else np.ravel(k).tolist()
@@ -206,7 +206,10 @@ def _with_labels(table: Table, labels: Any) -> tuple[Table, str]:
     if len(given.columns) != 1 or given.rows != table.rows:
         raise InputError(f"There are {table.rows:,} rows, so the labels must be one list of {table.rows:,}.")
     (column,) = given.columns
-    name = "label"
+    # In train(frame, frame["kind"]) the labels are one of the columns, and must not be learned from themselves.
+    if has_names(given) and column.name in table.names and table.column(column.name).text() == column.text():
+        table = replace(table, columns=tuple(other for other in table.columns if other.name != column.name))
+    name = column.name if has_names(given) else "label"
     while name in table.names:
         name += "_"
     cells = np.asarray(labels, dtype=object).ravel()

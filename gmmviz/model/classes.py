@@ -32,7 +32,7 @@ FOLD_ITERATIONS = 30
 
 ROW_KS, ROW_SHARES, ENOUGH_TEST_ROWS = (1, 2, 3, 4, 6, 8, 12, 16), (0.0, 0.03, 0.3), 5000
 # Recordings from one sitting are more alike than later ones will be, so validation would choose too low a floor.
-FRAME_KS, FRAME_SHARES, ENOUGH_TEST_FRAMES = (1, 2, 4, 8, 16, 32), (0.15,), 50_000
+FRAME_KS, FRAME_SHARES, ENOUGH_TEST_FRAMES = (1, 2, 4, 8, 16, 32), (0.2,), 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,7 +121,8 @@ def _confusion(classifier: Classifier, held: Labelled, whole_recordings: bool) -
     if not whole_recordings:
         return confusion(held.codes, classifier.predict(held.values), held.classes, held.classes)
     _, first, places = np.unique(held.units, return_index=True, return_inverse=True)
-    evidence = np.column_stack([np.bincount(places, scores) for scores in classifier.frame_evidence(held.values).T])
+    evidence = np.zeros((len(first), held.classes))
+    np.add.at(evidence, places, classifier.frame_evidence(held.values))
     return confusion(held.codes[first], classifier.posteriors(evidence).argmax(axis=1), held.classes, held.classes)
 
 
