@@ -59,6 +59,8 @@ def find_layout(head: Sequence[Record], header_row: int | None, *, spaced: bool 
         start = int(header is not None and len(rows) > 1 and _is_units(rows[0]) and not _has_number(rows[0]))
     names = _names(header, rows[start:], width, spaced) if header else []
     header_line = header.line if header and names else 0
+    if header_row is None and start and not spaced and header_line in (0, rows[start - 1].line):
+        _check_enough_names(rows[start - 1], len(names), rows[start])
     notes = [
         f"Line {record.line} was left out as a title or note: '{shortened(record.text)}'."
         for record in rows[:start]
@@ -71,6 +73,16 @@ def find_layout(head: Sequence[Record], header_row: int | None, *, spaced: bool 
     hashed = (record.line for record in head if record.comment and not layout.is_comment(record))
     first_line = min([layout.first_line, *(line for line in hashed if line > header_line)])
     return replace(layout, first_line=first_line, notes=tuple(notes))
+
+
+def _check_enough_names(above: Record, names: int, first: Record) -> None:
+    """Too few names are the sign of decimal commas or thousands between commas, which would split the numbers."""
+    if above.line == first.line - 1 and len(above.filled) > 1 and max(names, len(above.cells)) < first.extent:
+        raise Ambiguous(
+            f"Line {above.line} has {len(above.cells)} names but line {first.line} has {first.extent} cells: "
+            f"'{shortened(first.text)}'. If commas inside numbers are the cause, save the file with another separator. "
+            f"Otherwise choose the header row (--header-row {above.line})."
+        )
 
 
 def _has_number(record: Record) -> bool:

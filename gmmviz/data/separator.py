@@ -25,9 +25,9 @@ def find_separator(head: str, decimal: str | None) -> str:
         if len(candidates) > 1:
             candidates.remove(",")
         elif not (names and re.search(r",\S", names)):
-            return " " if _mostly_spaced(rows) else _lone_comma(rows, names, decimal)
+            return _spaces_or_comma(rows, names, decimal)
     if not candidates:
-        return " " if _mostly_spaced(rows) else ONE_COLUMN
+        return " " if _mostly_spaced(rows, names) else ONE_COLUMN
     candidates = [mark for mark in candidates if names and mark in names] or candidates
     separator = candidates[0] if len(candidates) == 1 else _sniffed(rows, candidates)
     return " " if separator == "\t" and _tabs_are_padding(rows, names) else separator
@@ -50,8 +50,22 @@ def _commas_are_in_numbers(rows: list[str]) -> bool:
     return len(numbers) >= 0.9 * len(words)
 
 
-def _mostly_spaced(rows: list[str]) -> bool:
-    """Whether rows hold several values between spaces, rather than one number with its unit."""
+def _spaces_or_comma(rows: list[str], names: str | None, decimal: str | None) -> str:
+    if not _mostly_spaced(rows, names):
+        return _lone_comma(rows, names, decimal)
+    if not names and not decimal and all(sum(kind(word) == "number" for word in row.split()) == 1 for row in rows):
+        raise Ambiguous(
+            f"'{rows[0][:40]}' could be split at the space or the comma. Choose the separator (--separator)."
+        )
+    return " "
+
+
+def _mostly_spaced(rows: list[str], names: str | None) -> bool:
+    """Whether rows hold several values between spaces, rather than one number with its unit or grouped thousands."""
+    if all(fitting_marks(row) or kind(row) == "missing" for row in rows):
+        has_one_name = names is not None and not re.search(r"\s[^(\[\s]", names)
+        if has_one_name or len({len(row.split()) for row in rows}) > 1:
+            return False
     return 2 * sum(len(row.split()) > 1 and not _is_one_number(row) for row in rows) > len(rows)
 
 
@@ -66,7 +80,7 @@ def _tabs_are_padding(rows: list[str], names: str | None) -> bool:
     cells = [cell.split() for cell in rows[-1].split("\t")]
     if any(len(words) > 1 and all(kind(word) == "number" for word in words) for words in cells):
         return not names or len(names.split("\t")) != len(cells) or len(names.split()) == len(rows[-1].split())
-    tabs = {row.strip().count("\t") for row in rows}
+    tabs = {row.count("\t") for row in rows}
     return len(tabs) > 1 or bool(names and names.count("\t") + 1 < min(tabs) and "\t\t" in rows[-1])
 
 
