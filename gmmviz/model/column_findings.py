@@ -60,7 +60,7 @@ def column_findings(points: Points, columns: Sequence[str], *, diagonal: bool) -
             columns=(name,),
             remedy=Remedy("mark_missing", f"Treat {code:.10g} as missing", column=name, value=code),
         )
-    if constant := tuple(columns[place] for place in np.flatnonzero(survey.low == survey.high)):
+    if constant := tuple(columns[place] for place in np.flatnonzero(survey.low == survey.high).tolist()):
         yield Finding(
             "constant_column",
             f"The values are constant in {named('column', constant)}. A constant column says nothing about the "
@@ -106,7 +106,7 @@ def _drop(name: str) -> Remedy:
 
 def _missing(points: Points, survey: Survey, columns: Sequence[str]) -> Iterator[Finding]:
     if survey.incomplete:
-        names = tuple(columns[place] for place in np.flatnonzero(survey.gaps))
+        names = tuple(columns[place] for place in np.flatnonzero(survey.gaps).tolist())
         yield Finding(
             "missing_values",
             f"{counted(survey.incomplete, 'row')} with missing or infinite values in {named('column', names)} "
@@ -145,7 +145,7 @@ def _survey(points: Points) -> Survey:
     rows = sampled[~incomplete[sampled]]
     rows = rows[(np.abs(points.values[rows] - points.spread.centre) < 1e3 * points.spread.scale).all(axis=1)]
     collinear = _collinear(points.values[rows])
-    return Survey(sampled, np.unique(ends), low, high, gaps, np.count_nonzero(incomplete), codes, collinear)
+    return Survey(sampled, np.unique(ends), low, high, gaps, int(incomplete.sum()), codes, collinear)
 
 
 def _code_in(column: Floats, ends: list[float], sampled: Integers) -> tuple[float, int] | None:
@@ -159,7 +159,7 @@ def _code_in(column: Floats, ends: list[float], sampled: Integers) -> tuple[floa
         others = others[(others != value) & ~np.isnan(others)]
         if len(np.unique(others)) < 4:
             continue
-        rows, quartiles = np.count_nonzero(column == value), np.quantile(others, [0.25, 0.75])
+        rows, quartiles = int(np.count_nonzero(column == value)), np.quantile(others, [0.25, 0.75])
         gap, width = np.abs(others - value).min(), quartiles[1] - quartiles[0] or np.ptp(others)
         # Small negative codes are used only where real values are positive, and lie nearer to them.
         if value in (-1, -9):

@@ -101,60 +101,69 @@ def _faulty_components(
     points: Points, mixture: Mixture, health: Health, columns: Sequence[str], crowded: bool
 ) -> Iterator[Finding]:
     if empty := _places(health.empty):
-        yield Finding(
-            "empty_component",
-            f"{_subject(empty, 'is', 'are')} empty, with no rows to describe.",
-            empty,
-            remedy=_reseed(empty[0]),
-        )
+        message = f"{_subject(empty, 'is', 'are')} empty, with no rows to describe."
+        yield Finding("empty_component", message, empty, remedy=_reseed(empty[0]))
     # On a grid, too, a component with one or two rows has nothing but the floor to hold it up.
     fallen = health.collapsed | (health.on_grid & health.small)
     if collapsed := _places(fallen):
-        at_floor = () if crowded else _columns_at_floor(points, mixture, collapsed, columns)
-        if len(collapsed) > 1 or crowded or health.counts[fallen].max() < 1.5:
-            shape = ""
-        elif len(at_floor) == points.columns:
-            shape = " at a single point"
-        else:
-            shape = f" with one value in {named('column', at_floor)}" if at_floor else " that lie on a line or plane"
-        yield Finding(
-            "collapsed_component",
-            f"{_subject(collapsed, 'has', 'have')} collapsed onto {counted(health.counts[fallen].sum(), 'row')}"
-            f"{shape}. With no spread in some direction, the width there is "
-            "only a floor, and the likelihood and BIC are inflated.",
-            collapsed,
-            at_floor,
-            None if crowded else _cure(collapsed[0], health),
-        )
+        yield _collapse(points, mixture, health, collapsed, () if crowded else columns)
     if on_grid := _places(health.on_grid & ~fallen):
         rounded = tuple(name for name, step in zip(columns, points.spread.rounding, strict=True) if step)
         names = tuple(name for name in _columns_at_floor(points, mixture, on_grid, columns) if name in rounded)
         yield Finding(
             "rounded_values",
-            f"The values of {named('column', names or rounded)} are rounded more coarsely than the spread of "
-            f"{named('component', [k + 1 for k in on_grid])}, which has collapsed to half a rounding step. "
-            "It may describe the rounding rather than a group.",
+            f"{_subject(on_grid, 'has', 'have')} collapsed onto rounded values of {named('column', names or rounded)}. "
+            "The width is held at half a rounding step, and may describe the rounding rather than a group.",
             on_grid,
             names or rounded,
-            _cure(on_grid[0], health),
+            _cure(on_grid, health),
         )
     if not crowded and (small := _places(health.small & ~fallen)):
         yield Finding(
             "small_component",
-            f"{_subject(small, 'has', 'have')} too few rows (as few as {health.counts[list(small)].min():.0f}) "
-            "for the shape and spread to be trusted.",
+            f"{_subject(small, 'has', 'have')} too few rows ({'the least has ' * (len(small) > 1)}"
+            f"{health.counts[list(small)].min():.0f}) for a shape and spread that can be trusted.",
             small,
-            remedy=_cure(small[0], health),
+            remedy=_cure(small, health),
         )
+
+
+def _collapse(
+    points: Points, mixture: Mixture, health: Health, collapsed: tuple[int, ...], columns: Sequence[str]
+) -> Finding:
+    """With no `columns`, the cause is too few rows, and no column or component is to blame."""
+    counts = health.counts[list(collapsed)]
+    at_floor = _columns_at_floor(points, mixture, collapsed, columns) if columns else ()
+    remedy = _cure(collapsed, health) if columns else None
+    each = " each" * (len(collapsed) > 1)
+    if not columns or counts.max() < 1.5:
+        shape = ""
+    elif len(at_floor) == points.columns:
+        shape = f", at a single point{each}"
+    elif at_floor:
+        shape = f", with one value{each} in {named('column', at_floor)}"
+        if counts.sum() > points.total / 2:  # the column is a category, and decides the groups
+            remedy = Remedy("drop_column", f"Leave out {at_floor[0]}", column=at_floor[0])
+    else:
+        shape = ", which lie on a line or plane" if len(collapsed) == 1 else ""
+    return Finding(
+        "collapsed_component",
+        f"{_subject(collapsed, 'has', 'have')} collapsed onto {counted(counts.sum(), 'row')}{shape}. With no spread "
+        "in some direction, the width there is only a floor, and the likelihood and BIC are inflated.",
+        collapsed,
+        at_floor,
+        remedy,
+    )
 
 
 def _outliers(points: Points, mixture: Mixture, health: Health) -> Iterator[Finding]:
     strays = health.small & health.clear & (mixture.weights < 0.02)
     if taken := _places(strays | _background(mixture)):
+        held = counted(health.counts[list(taken)].sum(), "row")
         yield Finding(
             "outlier_component",
-            f"{_subject(taken, 'holds', 'hold')} {counted(health.counts[list(taken)].sum(), 'row')} that look like "
-            "outliers rather than a group. A noise component would take them instead of a Gaussian.",
+            f"{_subject(taken, 'holds', 'hold')} outliers ({held}) rather than a group. "
+            "A noise component would take them instead of a Gaussian.",
             taken,
             remedy=NOISE,
         )
@@ -211,13 +220,13 @@ def _columns_at_floor(
 ) -> tuple[str, ...]:
     survey = survey_of(points)
     variances = mixture.covariances[list(components)].diagonal(0, 1, 2)
-    at_floor = (variances < 1.1 * points.spread.floor).any(axis=0) & (survey.high > survey.low)
-    return tuple(columns[place] for place in np.flatnonzero(at_floor))
+    at_floor = (variances < 1.1 * points.spread.floor).all(axis=0) & (survey.high > survey.low)
+    return tuple(columns[place] for place in np.flatnonzero(at_floor).tolist())
 
 
-def _cure(component: int, health: Health) -> Remedy | None:
+def _cure(components: tuple[int, ...], health: Health) -> Remedy | None:
     """A component on a real pile or stray row would only find its way back, so has no remedy of its own."""
-    return _reseed(component) if health.spurious[component] else None
+    return next((_reseed(component) for component in components if health.spurious[component]), None)
 
 
 def _reseed(component: int) -> Remedy:

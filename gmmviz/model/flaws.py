@@ -26,8 +26,8 @@ SURVEY_ROWS = 10_000
 EMPTY_ROWS = 0.05
 # Fewer rows than this are no group, even in a family that gives them no spike to earn from.
 LONE = 2.5
-# Up to this multiple of the rows it needs, a component can be a sliver by chance.
-FEW = 2.5
+# With up to this many rows more than it needs, a component can be a sliver by chance.
+FEW = 9
 # A sliver is narrower in some direction than this share of the components' average width.
 SLIVER = 0.2
 # Squared distances, summed over a component's rows, by which it must lie beyond the others' farthest ordinary row.
@@ -81,11 +81,11 @@ class Judge:
         collapsed, on_grid = collapsed & ~faded, on_grid & ~faded
         # Half a row's grace, as responsibilities leak a little.
         small = ~faded & (counts < (self.needed - 0.5) * np.where(collapsed, heavy_row, row))
-        lone = ~faded & (counts < LONE * row) & (not self.method.variational)
-        few = ~faded & (counts < FEW * self.needed * row)
+        small |= ~faded & (counts < LONE * row) & (not self.method.variational)
+        few = ~faded & (counts < (self.needed + FEW) * row) & (self.needed > 0)
         nothing = np.zeros(mixture.k, dtype=bool)
-        if mixture.k == 1 or not (few | small | lone | collapsed | on_grid | empty).any():
-            return Health(counts, empty, small | lone, collapsed, on_grid, nothing, nothing, np.zeros(mixture.k))
+        if mixture.k == 1 or not (few | small | collapsed | on_grid | empty).any():
+            return Health(counts, empty, small, collapsed, on_grid, nothing, nothing, np.zeros(mixture.k))
 
         pooled = Factors.from_roots(pooled_root(mixture))
         thinness = 1 / np.linalg.norm(mixture.factors.whitening @ pooled.roots, 2, axis=(1, 2))
@@ -98,7 +98,7 @@ class Judge:
         unearned += spurious * (
             row * (2 + math.log(self.points.total / row)) + ripple * RIPPLE * counts * mixture.columns
         )
-        return Health(counts, empty, small | lone, collapsed, on_grid, clear, spurious, unearned)
+        return Health(counts, empty, small, collapsed, on_grid, clear, spurious, unearned)
 
     @cached_property
     def _row_weights(self) -> tuple[float, float]:

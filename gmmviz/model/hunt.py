@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
@@ -127,7 +127,8 @@ class Hunt:
         while patience and self.tried < limit:
             leader = self.best
             moves = Moves(self.points, leader.mixture, self.method, moves)
-            for start in islice(moves.swaps(np.flatnonzero(leader.health.spurious).tolist()), patience):
+            swaps = islice(moves.swaps(np.flatnonzero(leader.health.spurious).tolist()), patience)
+            for start in chain(moves.loosened(), swaps):
                 yield from self.attempt([start], race=True)
                 if self.best.merit > leader.merit + ROUGH * self.points.total and not self.best.matches(leader):
                     break

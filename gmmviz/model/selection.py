@@ -123,9 +123,9 @@ class _Contest:
 
     def run(self) -> Iterator[object]:
         yield from self._survey()
-        for cell in self._contenders()[:MOST_REVISITED]:
-            yield from self.grid.revisit(cell)
-            yield from self._enter(cell)
+        for contender in self._contenders()[: min(MOST_REVISITED, 1 + len(self.candidates) // 3)]:
+            yield from self.grid.revisit(contender)
+            yield from self._enter(contender)
         deepened: list[Cell] = []
         while (cell := self._next_to_deepen(deepened)) is not None:
             deepened.append(cell)

@@ -12,6 +12,10 @@ from gmmviz.model.mixture import Mixture
 from gmmviz.model.points import Points
 from gmmviz.model.shapes import shaped
 from gmmviz.model.splits import Split, splits_of
+from gmmviz.model.starts import from_groups
+
+LOOSENING_ROUNDS = 8
+ROWS_PER_COLUMN_TO_STICK = 20
 
 
 class Moves:
@@ -58,6 +62,32 @@ class Moves:
         """Starts with one component fewer, best first."""
         for component in self.costs.argsort().tolist():
             yield merged(self.mixture, component, self.heirs[component])
+
+    def loosened(self) -> Iterator[Mixture]:
+        """A start with each row given to the component that would explain it best had it not been fitted to that row.
+
+        With few rows for each column, a component bends to fit its own rows, and EM can no longer move one.
+        """
+        points, mixture, groups = self.points, self.mixture, self.shares.argmax(axis=0)
+        columns, moved = points.columns, False
+        if self.method.family.orientation != "varying" or points.weights is not None or columns < 4:
+            return
+        for _ in range(LOOSENING_ROUNDS):
+            sizes = np.bincount(groups, minlength=mixture.k)[:, None]
+            if not columns + 2 < sizes.min() < ROWS_PER_COLUMN_TO_STICK * columns:
+                break
+            mixture = from_groups(points, groups, mixture.k, Method())
+            terms = zip(mixture.means, mixture.factors.whitening, strict=True)
+            distances = np.array([np.square((points.complete_values - mean) @ white.T).sum(1) for mean, white in terms])
+            leaving = (sizes - 1) * np.log1p(-np.minimum(distances / (sizes - 1), 1 - 1e-12))
+            joining = -(sizes + 1) * np.log1p(distances / (sizes + 1))
+            own = groups == np.arange(mixture.k)[:, None]
+            better = (mixture.gaussians.log_peaks[:, None] + np.where(own, leaving, joining) / 2).argmax(axis=0)
+            if (better == groups).all():
+                break
+            groups, moved = better, True
+        if moved and np.bincount(groups, minlength=mixture.k).all():
+            yield from_groups(points, groups, mixture.k, self.method)
 
     def swaps(self, suspects: list[int]) -> Iterator[Mixture]:
         """Starts with as many components, best first but varied. `suspects` are the first to be taken away."""

@@ -1,0 +1,124 @@
+import numpy as np
+import pytest
+
+from gmmviz.data.examples import load_example
+from gmmviz.errors import InputError
+from gmmviz.model.covariance import families_for
+from gmmviz.model.criteria import folds
+from gmmviz.model.method import Method
+from gmmviz.model.points import Points
+from gmmviz.model.selection import CRITERIA, Candidate, Sweep, sweep
+from tests.model import awkward
+
+
+def swept(X, ks=range(1, 10), covariances=("full",), criterion="bic", weights=None):
+    *_, result = sweep(Points(X, weights), ks, covariances, Method(), criterion)
+    return result
+
+
+def example(name):
+    table = load_example(name)
+    return table.matrix(table.features)
+
+
+@pytest.mark.parametrize("name", ["faithful", "iris", "galaxies"])
+def test_the_automatic_choice_is_no_worse_than_mclusts(name, textbook):
+    X, (code, k, bic) = example(name), textbook["mclust_choices"][name]
+    result = swept(X, covariances=families_for(X.shape[1]))
+    assert len(result.candidates) == 9 * len(families_for(X.shape[1]))
+    assert result.best.scores["bic"] < bic + 0.005
+    assert result.best.optimum.step.converged
+    if name != "galaxies":
+        assert (result.best.method.family.code, result.best.k) == (code, k)
+        assert result.best.scores["bic"] == pytest.approx(bic, abs=0.05)
+
+
+def test_scores_agree_with_scikit_learn():
+    X = example("faithful")
+    for candidate in swept(X, range(1, 4)).candidates:
+        peer = candidate.optimum.step.mixture.to_sklearn()
+        icl = peer.bic(X) - 2 * np.log(peer.predict_proba(X).max(axis=1)).sum()
+        assert candidate.scores == pytest.approx({"bic": peer.bic(X), "aic": peer.aic(X), "icl": icl})
+
+
+@pytest.mark.parametrize(("rows", "columns", "width"), [(300, 1, 1.0), (500, 2, 2.0), (4000, 2, 0.7)])
+def test_one_rounded_gaussian_is_one_component(rows, columns, width):
+    assert swept(np.random.default_rng(rows).normal(0.3, width, (rows, columns)).round()).best.k == 1
+
+
+def test_three_clicked_groups_of_twelve():
+    centres = np.repeat([(0, 0), (5, 0), (2.5, 4)], 12, axis=0)
+    chosen = [swept(np.random.default_rng(seed).normal(centres, 0.5), range(1, 7)).best.k for seed in range(30)]
+    assert chosen.count(3) >= 28
+
+
+@pytest.mark.parametrize("kind", [awkward.sentinel, awkward.pile, awkward.line], ids=lambda kind: kind.__name__)
+def test_a_real_collapse_can_win(kind):
+    X, labels, _ = awkward.table(kind, 7)
+    best = swept(X, range(1, 8)).best
+    assert (best.k, best.flaw) == (labels.max() + 1, None)
+    assert best.optimum.step.floored
+
+
+def test_degenerate_fits_are_marked_and_k_above_the_distinct_rows_is_skipped():
+    result = swept(np.random.default_rng(0).normal(size=(7, 2)))
+    assert [candidate.k for candidate in result.candidates] == list(range(1, 8))
+    assert result.best.k == 1
+    assert all(candidate.flaw for candidate in result.candidates[1:])
+
+
+def test_held_out_likelihood_punishes_what_aic_lets_through():
+    X = np.vstack(awkward.blobs(np.random.default_rng(3), 3, 8, (5, 6), 9.0))
+    result = swept(X, [1, 3, 12], criterion="held-out")
+    assert result.best.k == 3
+    assert set(result.best.scores) == set(CRITERIA)
+    assert min(result.candidates, key=lambda candidate: candidate.scores["aic"]).k == 12
+
+
+def test_folds_share_out_every_row_and_every_count_once():
+    X = np.arange(40.0)
+    for weights in (None, np.arange(1, 41), np.linspace(0.1, 3, 40)):
+        pairs = folds(Points(X, weights), seed=0)
+        assert sum(held.total for _, held in pairs) == pytest.approx(Points(X, weights).total)
+        assert all(kept.total + held.total == pytest.approx(Points(X, weights).total) for kept, held in pairs)
+
+
+def test_a_histogram_gives_the_choice_of_its_rows():
+    random = np.random.default_rng(0)
+    X = np.concatenate([random.normal(0, 3, 900), random.normal(11, 2, 400)]).round()
+    levels, counts = np.unique(X, return_counts=True)
+    binned, raw = swept(levels, range(1, 5), weights=counts).best, swept(X, range(1, 5)).best
+    assert binned.k == raw.k == 2
+    assert binned.scores == pytest.approx(raw.scores, rel=1e-5)
+
+
+def test_a_large_table_is_scored_on_all_its_rows():
+    X = np.vstack(awkward.blobs(np.random.default_rng(0), 3, 2, (8000, 12_000)))
+    result = swept(X, range(2, 6))
+    assert result.best.k == 3
+    for candidate in result.candidates:
+        assert candidate.scores["bic"] == pytest.approx(candidate.optimum.step.mixture.to_sklearn().bic(X))
+
+
+def test_best_and_near_ties_pass_over_flawed_fits():
+    scores = [(90.0, "collapsed"), (101.5, None), (100.0, None), (100.5, "collapsed"), (103.0, None)]
+    candidates = tuple(Candidate(k, Method(), None, {"bic": bic}, flaw) for k, (bic, flaw) in enumerate(scores))
+    result = Sweep(1.0, "bic", candidates)
+    assert (result.best, result.near_ties) == (candidates[2], (candidates[1],))
+    assert Sweep(1.0, "bic", candidates[:1]).best is candidates[0]
+    assert Sweep(0.0, "bic", ()).best is None
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"criterion": "dic"}, "no criterion"),
+        ({"ks": []}, "at least one number"),
+        ({"ks": range(1, 10**12)}, "from 1 to 500"),
+        ({"ks": [6, 7]}, "fewer rows"),
+        ({"covariances": []}, "at least one covariance"),
+    ],
+)
+def test_refusals(options, words):
+    with pytest.raises(InputError, match=words):
+        swept(np.arange(5.0), **options)
