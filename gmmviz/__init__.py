@@ -8,6 +8,8 @@ from gmmviz.version import __version__
 
 if TYPE_CHECKING:
     from gmmviz.api import bootstrap, fit, load, plot, ratio_test, show, steps
+    from gmmviz.files.classes import train
+    from gmmviz.files.classes_file import load_classes
     from gmmviz.files.fit import Fit
     from gmmviz.model.bound import lower_bound
     from gmmviz.model.gaussians import Noise
@@ -22,11 +24,13 @@ __all__ = [
     "bootstrap",
     "fit",
     "load",
+    "load_classes",
     "lower_bound",
     "plot",
     "ratio_test",
     "show",
     "steps",
+    "train",
 ]
 
 # Every other name is in `api`.
@@ -34,7 +38,9 @@ _HOMES = {
     "Fit": "files.fit",
     "Mixture": "model.mixture",
     "Noise": "model.gaussians",
+    "load_classes": "files.classes_file",
     "lower_bound": "model.bound",
+    "train": "files.classes",
 }
 
 

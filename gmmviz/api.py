@@ -3,7 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import islice
 from numbers import Integral
 from typing import Any
@@ -22,7 +22,9 @@ from gmmviz.model.covariance import families_for, family_named
 from gmmviz.model.method import CONJUGATE, Method
 from gmmviz.model.mixture import Mixture
 from gmmviz.model.points import MOST_COMPONENTS, Points, as_rows
-from gmmviz.model.starts import STARTS, make_start, noise_for
+from gmmviz.model.search import search
+from gmmviz.model.selection import CRITERIA, Sweep, sweep
+from gmmviz.model.starts import STARTS, make_start
 
 # Runs long work, given its snapshots and a description, and returns the last snapshot.
 Follow = Callable[[Iterable[Any], str], Any]
@@ -70,6 +72,8 @@ def fit(
     """
     table, ks = Table.from_array(X), _ks(k)
     given = _given(start)
+    if criterion not in CRITERIA:
+        raise InputError(f"There is no criterion {criterion!r}. Choose from {', '.join(CRITERIA)}.")
     if not 0 < level < 1:
         raise InputError(f"The confidence level must be between 0 and 1, such as 0.95, not {level}.")
     problem = Problem.of(table, columns, weights, recipe_for(log, arcsinh, standardise, pca, whiten), given)
@@ -87,15 +91,15 @@ def fit(
     if isinstance(names, str) or len(names) > max(ks):
         raise InputError(f"Give a list of at most {max(ks)} names, one for each component.")
 
-    kind, sweep = None, None
+    kind, compared = None, None
     if plain:
         if len(ks) > 1 or len(families) > 1:
             raise InputError("A start, iterations or tolerance mean one run of EM: give one K and one covariance type.")
         kind = "given" if given else str(start or STARTS[0])
-        first = _with_noise(given.mixture, points, method) if given else make_start(points, ks[0], method, kind, seed)
+        first = given.mixture if given else make_start(points, ks[0], method, kind, seed)
         run = follow(_runs(points, first, method, iterations, tolerance), "EM").steps
     else:
-        run, method, sweep = _best(points, ks, families, method, criterion, seed, follow)
+        run, method, compared = _best(points, ks, families, method, criterion, seed, follow)
     result = Fit.of(
         points,
         run,
@@ -106,7 +110,7 @@ def fit(
         seed=seed,
         start=kind,
         searched=not plain,
-        sweep=sweep,
+        sweep=compared,
         weight_column=problem.weight_column,
     )
     return replace(
@@ -136,7 +140,7 @@ def steps(
     values = Fit.typed(mixture).prepare(X) if has_columns(X) else as_rows(X, mixture.columns)  # type: ignore[arg-type]
     points = Points(values, weights)
     method = Method(covariance, **{"noise": mixture.noise is not None, **variations})
-    return em.steps(points, _with_noise(mixture, points, method), method, tolerance=tolerance)
+    return em.steps(points, mixture, method, tolerance=tolerance)
 
 
 def load(path: Destination) -> Fit:
@@ -199,19 +203,12 @@ def _given(start: Mixture | Fit | Destination | None) -> Fit | None:
     return None if start in STARTS else load_model(start)
 
 
-def _with_noise(mixture: Mixture, points: Points, method: Method) -> Mixture:
-    if not method.noise or mixture.noise is not None:
-        return mixture
-    noise = noise_for(points)
-    return Mixture.trusted(mixture.weights * (1 - noise.weight), mixture.means, mixture.factors, noise)
-
-
+@dataclass(frozen=True)
 class _Run:
     """One run so far, as a snapshot of long work."""
 
-    def __init__(self) -> None:
-        self.steps: list[em.Step] = []
-        self.done = 0.0
+    done: float
+    steps: list[em.Step]
 
 
 def _runs(
@@ -224,20 +221,16 @@ def _runs(
         raise InputError(f"The tolerance must be 0 or more, not {tolerance!r}.")
     if limit:
         points.require_room_for(first.k)
-    run = _Run()
+    run = []
     stream = em.steps(points, first, method, tolerance=em.TOLERANCE if tolerance is None else tolerance)
     for step in islice(stream, limit + 1):
-        run.steps.append(step)
-        run.done = step.iteration / (step.iteration + 50 if iterations is None else limit or 1)
-        yield run
+        run.append(step)
+        yield _Run(step.iteration / (step.iteration + 50 if iterations is None else limit or 1), run)
 
 
 def _best(
     points: Points, ks: list[int], families: list[str], method: Method, criterion: str, seed: int, follow: Follow
-) -> tuple[Sequence[em.Step], Method, Any]:
-    from gmmviz.model.search import search
-    from gmmviz.model.selection import sweep
-
+) -> tuple[Sequence[em.Step], Method, Sweep | None]:
     if len(ks) == len(families) == 1:
         return follow(search(points, ks[0], method, seed), "Searching").optima[0].steps, method, None
     compared = follow(sweep(points, ks, families, method, criterion, seed), "Comparing models")
@@ -251,7 +244,11 @@ def _rows_of(fit: Fit) -> Points:
 
 
 def _bootstrap(fit: Fit, replicates: int, level: float, seed: int, follow: Follow) -> resampling.Intervals:
-    work = resampling.bootstrap(_rows_of(fit), fit.mixture, fit.method, replicates, seed)
+    points = _rows_of(fit)
+    if fit.record is not None and not (fit.record.converged or fit.record.searched):
+        # The replicates run to convergence, so their intervals would be around some other estimate.
+        raise InputError("The bootstrap needs a fit that has converged. Allow more iterations.")
+    work = resampling.bootstrap(points, fit.mixture, fit.method, replicates, seed)
     return follow(work, "Bootstrap").intervals(level)
 
 

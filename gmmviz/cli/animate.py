@@ -31,7 +31,8 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.k is None and options.start_file(arguments) is None:
         raise InputError("Give the number of components with -k, or a model to start from with --start.")
     table = options.table_of(arguments)
-    chosen = options.model_options(arguments, table) | {"start": arguments.start or STARTS[0]}
+    chosen = options.model_options(arguments, table)
+    chosen["start"] = arguments.start or STARTS[0]
     fit = api.fit(table, **chosen, follow=follow)
     scene = scene_of(fit, table, columns=chosen["columns"], **view.view_options(arguments))
     with progress_bar("Drawing") as report:

@@ -1,7 +1,6 @@
 """`gmmviz fit`: fit a mixture, print a summary and save it."""
 
 import argparse
-import textwrap
 from pathlib import Path
 
 from gmmviz import api
@@ -10,7 +9,7 @@ from gmmviz.cli.progress import follow
 from gmmviz.data.table import Table
 from gmmviz.errors import InputError
 from gmmviz.files.atomic import Protected, check_destination, kind_of
-from gmmviz.files.describe import agreements, component_table, digits_for, facts
+from gmmviz.files.describe import component_table, digits_for, facts
 from gmmviz.files.fit import Fit
 from gmmviz.files.parameters import parameters_kind, save_parameters
 from gmmviz.files.tabular import one_line, table_text
@@ -18,7 +17,6 @@ from gmmviz.model.selection import CRITERIA
 
 HELP = "fit a mixture to a table, and print a summary"
 
-WIDTH = 100
 MOST_TABLE_ROWS = 200
 
 
@@ -78,18 +76,12 @@ def _save_report(fit: Fit, table: Table, path: Path, inputs: Protected) -> None:
 
 
 def summary(fit: Fit, table: Table) -> str:
-    listed = [("Data", table.name), *(("", note) for note in table.notes), *facts(fit)]
-    listed += [("Agreement", f"adjusted Rand index {index:.3f} with {name}") for name, index in agreements(fit, table)]
-    lines = [_wrapped(value, f"{name:<16}") for name, value in listed]
+    listed = [("Data", table.name), *(("", note) for note in table.notes), *facts(fit, table)]
+    lines = [f"{name:<16}{one_line(value)}" for name, value in listed]
     header, rows = component_table(fit)
     lines += ["", table_text(header, rows[:MOST_TABLE_ROWS], "text", digits_for(fit)).rstrip()]
     if len(rows) > MOST_TABLE_ROWS:
         lines.append(f"… and {len(rows) - MOST_TABLE_ROWS:,} more lines; -o MODEL.csv saves them all.")
     if fit.findings:
-        lines += ["", "Findings", *(_wrapped(finding.message, "  - ") for finding in fit.findings)]
+        lines += ["", "Findings", *(f"  - {one_line(finding.message)}" for finding in fit.findings)]
     return "\n".join(lines) + "\n"
-
-
-def _wrapped(text: str, lead: str) -> str:
-    indents = {"initial_indent": lead, "subsequent_indent": " " * len(lead)}
-    return textwrap.fill(one_line(text), WIDTH, break_long_words=False, break_on_hyphens=False, **indents)  # type: ignore[arg-type]

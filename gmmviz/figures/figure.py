@@ -9,7 +9,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from gmmviz.errors import InputError
-from gmmviz.figures.charts import draw_likelihood, draw_sweep
+from gmmviz.figures.charts import likelihood_frame, sweep_frame
 from gmmviz.figures.margins import draw_margins, size_in_points
 from gmmviz.figures.shapes import draw_shapes
 from gmmviz.figures.style import PIXELS_PER_INCH, POINTS_PER_PIXEL, house_style
@@ -22,7 +22,7 @@ from gmmviz.scene.scene import Scene
 from gmmviz.scene.theme import LIGHT
 from gmmviz.scene.viewport import Memo, Paper
 
-Subject = Scene | Sweep | Sequence[Step]
+Subject = Scene | Sweep | Sequence[Step] | Frame
 Size = tuple[float, float]
 
 KINDS = ("svg", "pdf", "png")
@@ -34,14 +34,14 @@ MOST_DOTS = 4000
 METADATA: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
 
 
-def draw_frame(frame: Frame, ax: Axes) -> None:
+def draw_frame(frame: Frame, ax: Axes, key_heading: str = "Points") -> None:
     """The frame with its labels, legend, colour bar and caption."""
-    draw_margins(frame, ax)
+    draw_margins(frame, ax, key_heading)
     draw_shapes(frame, ax)
 
 
 def figure_bytes(subject: Subject, kind: str, size_inches: Size = SIZE, dpi: float = DPI) -> bytes:
-    """A scene's picture, a sweep's model-selection chart, or the likelihood curve of some steps."""
+    """A scene's picture, a sweep's model-selection chart, the likelihood curve of some steps, or a frame as it is."""
     if kind not in KINDS:
         raise InputError(f"There is no figure format {kind!r}. Choose from {', '.join(KINDS)}.")
     check_size(size_inches, dpi)
@@ -52,9 +52,9 @@ def figure_bytes(subject: Subject, kind: str, size_inches: Size = SIZE, dpi: flo
             memo = Memo()
             draw_shapes(compose(subject, lay_out(subject, ax, memo), memo), ax)
         elif isinstance(subject, Sweep):
-            draw_sweep(subject, ax, theme)
+            draw_frame(sweep_frame(subject), ax, "Covariance")
         else:
-            draw_likelihood(subject, ax, theme)
+            draw_frame(subject if isinstance(subject, Frame) else likelihood_frame(subject), ax)
         buffer = io.BytesIO()
         figure.savefig(buffer, format=kind, dpi=dpi, metadata=METADATA[kind])
     return buffer.getvalue()

@@ -8,7 +8,6 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import ListedColormap, Normalize
-from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 from matplotlib.transforms import ScaledTranslation
 
@@ -20,12 +19,12 @@ from gmmviz.scene.viewport import number_text
 # Beyond this the colours repeat, so a legend would mislead; the numbered means still tell the components apart.
 MOST_IN_LEGEND = 21
 # In units of the legend's font size.
-HANDLE_PAD, COLUMN_GAP, ROW_GAP = 0.35, 1.1, 0.35
+HANDLE, HANDLE_PAD, COLUMN_GAP, ROW_GAP = 0.9, 0.35, 1.1, 0.35
 
 Entry = tuple[Artist, str]
 
 
-def draw_margins(frame: Frame, ax: Axes) -> None:
+def draw_margins(frame: Frame, ax: Axes, key_heading: str = "Points") -> None:
     width, height = size_in_points(ax)
     ax.set(xlim=frame.limits[:2], ylim=frame.limits[2:])
     sides = ((ax.xaxis, frame.x_label, frame.x_ticks, width), (ax.yaxis, frame.y_label, frame.y_ticks, height))
@@ -42,26 +41,25 @@ def draw_margins(frame: Frame, ax: Axes) -> None:
         _colour_bar(frame.colour_bar, ax)
     rows = 0
     if frame.key:
-        rows = add_legend(ax, "Points", _swatches(frame.key, "o"))
+        rows = _legend(ax, key_heading, _swatches(frame.key, "o"))
     if 1 < len(frame.legend) <= MOST_IN_LEGEND:
         heading = "Component" if frame.legend[0][0].split()[:1] == ["1"] else "Class"
-        add_legend(ax, heading, _swatches(frame.legend, "_" if frame.key else "o"), rows)
-    add_caption(ax, frame.caption)
+        _legend(ax, heading, _swatches(frame.legend, "_" if frame.key else "o"), rows)
+    _caption(ax, frame.caption)
 
 
 def size_in_points(ax: Axes) -> tuple[float, float]:
-    width, height = ax.bbox.size * 72 / ax.figure.dpi
-    return width, height
+    return ax.bbox.width * 72 / ax.figure.dpi, ax.bbox.height * 72 / ax.figure.dpi
 
 
-def add_legend(ax: Axes, heading: str, entries: Sequence[Entry], rows_below: int = 0, handle: float = 0.9) -> int:
+def _legend(ax: Axes, heading: str, entries: Sequence[Entry], rows_below: int = 0) -> int:
     """Entries that read across, above the plot and after their heading. Returns how many rows they take."""
     size = font_size(SMALL)
     room = size_in_points(ax)[0] - width_of(heading, size)
     entries = [
         (artist, shortened(label, size, max(room / (1.2 if len(entries) < 6 else 3), 50))) for artist, label in entries
     ]
-    widths = [width_of(label, size) + (handle + HANDLE_PAD + COLUMN_GAP) * size for _, label in entries]
+    widths = [width_of(label, size) + (HANDLE + HANDLE_PAD + COLUMN_GAP) * size for _, label in entries]
     fitting = (n for n in range(len(entries), 1, -1) if sum(max(widths[at::n]) for at in range(n)) <= room)
     rows = -(-len(entries) // next(fitting, 1))
     across = -(-len(entries) // rows)
@@ -71,20 +69,21 @@ def add_legend(ax: Axes, heading: str, entries: Sequence[Entry], rows_below: int
     lines = [entries[first : first + across] for first in range(0, len(entries), across)]
     cells = [(blank[0], heading), *[blank] * (rows - 1)]
     cells += [cell for column in zip_longest(*lines, fillvalue=blank) for cell in column]
-    shift = np.array([-handle - HANDLE_PAD, 0.6 + rows_below * (1.1 + ROW_GAP)]) * size / 72
+    shift = np.array([-HANDLE - HANDLE_PAD, 0.6 + rows_below * (1.1 + ROW_GAP)]) * size / 72
     if (earlier := ax.get_legend()) is not None and rows_below:
         ax.add_artist(earlier).set_clip_on(False)
-    legend: Legend = ax.legend(
-        *zip(*cells, strict=True),
+    legend = ax.legend(
+        [artist for artist, _ in cells],
+        [label for _, label in cells],
         ncols=across + 1,
         loc="lower left",
         bbox_to_anchor=(0, 1),
-        bbox_transform=ax.transAxes + ScaledTranslation(*shift, ax.figure.dpi_scale_trans),
+        bbox_transform=ax.transAxes + ScaledTranslation(shift[0], shift[1], ax.figure.dpi_scale_trans),
         frameon=False,
         fontsize=size,
         borderpad=0,
         borderaxespad=0,
-        handlelength=handle,
+        handlelength=HANDLE,
         handletextpad=HANDLE_PAD,
         columnspacing=COLUMN_GAP,
         labelspacing=ROW_GAP,
@@ -94,12 +93,14 @@ def add_legend(ax: Axes, heading: str, entries: Sequence[Entry], rows_below: int
     return rows
 
 
-def add_caption(ax: Axes, caption: str) -> None:
+def _caption(ax: Axes, caption: str) -> None:
     if caption:
         size = font_size(0.83)
-        text = wrapped(caption, size, size_in_points(ax)[0])
-        place = {"xycoords": ("axes fraction", ax.xaxis.label), "xytext": (0, -5), "textcoords": "offset points"}
-        ax.annotate(text, (0, 0), va="top", size=size, alpha=0.75, **place, **plain(text))
+        room = size_in_points(ax)[0]
+        parts = [caption] if width_of(caption, size) <= room else caption.split(" · ")
+        text = "\n".join(wrapped(part, size, room) for part in parts)
+        anchor = ("axes fraction", ax.xaxis.label)
+        ax.annotate(text, (0, 0), (0, -5), anchor, "offset points", va="top", size=size, alpha=0.75, **plain(text))
 
 
 def _swatches(entries: Sequence[tuple[str, Colour]], marker: str) -> list[Entry]:

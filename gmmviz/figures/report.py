@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from html import escape
 
 from gmmviz.data.table import Table
+from gmmviz.figures.charts import likelihood_frame
 from gmmviz.figures.figure import Size, Subject, figure_bytes
 from gmmviz.files.atomic import Destination, Protected, write_bytes
-from gmmviz.files.describe import CRITERION_NAMES, agreements, component_table, digits_for, facts
+from gmmviz.files.describe import CRITERION_NAMES, component_table, digits_for, facts
 from gmmviz.files.fit import Fit
 from gmmviz.files.methods import methods_paragraph
 from gmmviz.files.tabular import Cell, table_text
@@ -44,17 +45,14 @@ def save_report(fit: Fit, table: Table | None, scene: Scene, path: Destination, 
 
 def report_text(fit: Fit, table: Table | None, scene: Scene) -> str:
     title = escape(f"Gaussian mixture of {table.name}" if table is not None and table.name else "Gaussian mixture")
-    summary = facts(fit)
-    if table is not None:
-        found = agreements(fit, table)
-        summary += [("Agreement", f"adjusted Rand index {index:.3f} with {name}") for name, index in found]
+    summary = facts(fit, table)
     is_matrix = scene.view.matrix and len(scene.columns) > 2
     sections = {
         "": _picture(scene, "The rows and the fitted mixture", (7, 7) if is_matrix else (7, 4.8)) + _facts(summary),
         "Findings": _findings(fit),
         "Parameters": _table(*component_table(fit), digits_for(fit)) + _covariances(fit),
         "Model selection": "" if fit.sweep is None or fit.sweep.best is None else _selection(fit.sweep),
-        "Convergence": _picture(fit.steps, "Log-likelihood by iteration", (7, 2.6)) if len(fit.steps) > 1 else "",
+        "Convergence": _convergence(fit) if len(fit.steps) > 1 else "",
         "Methods": f"<p>{escape(methods_paragraph(fit))}</p>",
         "Provenance": _facts(_provenance(fit, table)),
     }
@@ -119,6 +117,11 @@ def _selection(sweep: Sweep) -> str:
     ]
     digits = len(f"{abs(ranked[0].scores[sweep.criterion]):.0f}") + 2
     return _picture(sweep, "The criterion for each K and covariance type", (7, 4)) + _table(header, rows, digits)
+
+
+def _convergence(fit: Fit) -> str:
+    name = fit.method.objective_name
+    return _picture(likelihood_frame(fit.steps, name), f"The {name} by iteration", (7, 2.6))
 
 
 def _provenance(fit: Fit, table: Table | None) -> list[tuple[str, str]]:

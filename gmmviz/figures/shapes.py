@@ -43,7 +43,7 @@ def _image(image: Image, ax: Axes) -> Artist:
 def _line(line: Line, ax: Axes) -> list[Artist]:
     artists: list[Artist] = []
     if line.fill is not None and len(line.points):
-        drawn = ~np.isnan(line.points).any(axis=1)
+        drawn = ~np.isnan(line.points.sum(axis=1))
         codes = np.where(np.append(False, drawn[:-1]), Path.LINETO, Path.MOVETO)
         area = PathPatch(Path(line.points[drawn], codes[drawn]), facecolor=shares(line.fill), linewidth=0)
         artists.append(ax.add_artist(area))
@@ -60,7 +60,7 @@ def _dots(dots: Dots, ax: Axes) -> Artist:
     x, y = dots.points.T
     area, colours = (dots.diameter * POINTS_PER_PIXEL) ** 2, dots.colours / 255
     if dots.hollow:
-        return ax.scatter(x, y, area, marker="o", facecolors="none", edgecolors=colours, linewidths=0.8)
+        return ax.scatter(x, y, area, marker="o", facecolors="none", edgecolors=colours.tolist(), linewidths=0.8)
     return ax.scatter(x, y, area, marker="o", facecolors=colours, edgecolors="none", linewidths=0)
 
 

@@ -40,7 +40,7 @@ def scene_of(
     table = Table.from_array(X) if has_columns(X) else None
     if table is not None:
         values = fit.prepare(table.matrix(chosen_columns(table, columns, fit)))
-        weights = table.matrix([fit.weight_column])[:, 0] if fit.weight_column in table.names else None  # type: ignore[list-item]
+        weights = table.matrix([fit.weight_column])[:, 0] if fit.weight_column in table.names else None
     elif X is not None:
         values, weights = fit.prepare(X), None
     elif fit.points is not None:

@@ -43,6 +43,7 @@ def house_style(theme: Theme, width_inches: float) -> Iterator[None]:
         "xtick.major.size": 3,
         "ytick.major.size": 3,
         "axes.formatter.limits": (-5, 8),
+        "axes.formatter.offset_threshold": 7,  # readers overlook a "+1e3" in the corner
         "figure.constrained_layout.h_pad": 0.07,
         "figure.constrained_layout.w_pad": 0.07,
         "svg.fonttype": "none",  # text, not outlines

@@ -9,10 +9,13 @@ from gmmviz.files.tabular import Cell
 from gmmviz.model.agreement import adjusted_rand_index, confusion
 from gmmviz.model.finding import counted, named
 from gmmviz.model.method import Method
+from gmmviz.model.points import Points
+from gmmviz.scene import charts
 
 Grid = tuple[list[str], list[list[Cell]]]
 
-CRITERION_NAMES = {"bic": "BIC", "aic": "AIC", "icl": "ICL", "held-out": "held-out deviance"}
+# As they stand in the middle of a sentence.
+CRITERION_NAMES = {key: name if name.isupper() else name.lower() for key, name in charts.CRITERION_NAMES.items()}
 MOST_COLUMNS_ACROSS = 3
 MOST_CLASSES = 1000
 CELLS_AT_A_TIME = 1_000_000
@@ -26,31 +29,33 @@ def digits_for(fit: Fit) -> int:
 
 
 def component_table(fit: Fit) -> Grid:
-    """A row for each component or, with many columns or with intervals, for each component and column."""
-    mixture, intervals = fit.mixture, fit.intervals
-    deviations = mixture.standard_deviations
+    """A row for each component; with many columns, for each of its columns; with intervals, for each parameter."""
+    mixture = fit.mixture
+    moments = np.stack([mixture.means, mixture.standard_deviations], axis=2).reshape(fit.k, -1)
+    names = ["weight", *(f"{what} {name}" for name in fit.outputs for what in ("mean", "sd"))]
+    estimates = np.column_stack([mixture.weights, moments]).tolist()
     rows: list[list[Cell]] = []
-    if intervals is None and mixture.columns <= MOST_COLUMNS_ACROSS:
-        header = ["component", "weight", *(f"{what} {name}" for name in fit.outputs for what in ("mean", "sd"))]
-        paired = np.stack([mixture.means, deviations], axis=2).reshape(fit.k, -1).tolist()
-        rows += [[fit.labels[k], mixture.weights[k], *paired[k]] for k in range(fit.k)]
+    noise: list[Cell] = [] if mixture.noise is None else [mixture.noise.weight]
+    if (intervals := fit.intervals) is not None:
+        limits = [f"{50 + side * 50 * intervals.level:.4g}%" for side in (-1, 1)]
+        header, noise = ["component", "parameter", "estimate", *limits], noise and ["weight", *noise]
+        ranges = np.stack([intervals.means, intervals.standard_deviations], axis=2).reshape(fit.k, -1, 2)
+        ends = np.concatenate([intervals.weights[:, None], ranges], axis=1).tolist()
+        for k, at in np.ndindex(fit.k, len(names)):
+            rows.append([None if at else fit.labels[k], names[at], estimates[k][at], *ends[k][at]])
+    elif mixture.columns <= MOST_COLUMNS_ACROSS:
+        header, rows = ["component", *names], [[fit.labels[k], *estimates[k]] for k in range(fit.k)]
     else:
-
-        def cells(what: str, values: np.ndarray, *place: int) -> list[Cell]:
-            return [values[place], *(getattr(intervals, what)[place] if intervals else ())]
-
-        ends = [f"{50 + side * 50 * intervals.level:.4g}%" for side in (-1, 1)] if intervals else []
-        header = ["component", "weight", *ends, "column", "mean", *ends, "sd", *ends]
+        header = ["component", "weight", "column", "mean", "sd"]
         for k, d in np.ndindex(mixture.means.shape):
-            lead = [fit.labels[k], *cells("weights", mixture.weights, k)]
-            moments = [*cells("means", mixture.means, k, d), *cells("standard_deviations", deviations, k, d)]
-            rows.append([*(lead if d == 0 else [None] * len(lead)), fit.outputs[d], *moments])
-    if mixture.noise is not None:
-        rows.append([fit.labels[-1], mixture.noise.weight, *[None] * (len(header) - 2)])
+            lead = [None, None] if d else [fit.labels[k], estimates[k][0]]
+            rows.append([*lead, fit.outputs[d], *estimates[k][2 * d + 1 : 2 * d + 3]])
+    if noise:
+        rows.append([fit.labels[-1], *noise, *[None] * (len(header) - len(noise) - 1)])
     return header, rows
 
 
-def facts(fit: Fit) -> list[tuple[str, str]]:
+def facts(fit: Fit, table: Table | None = None) -> list[tuple[str, str]]:
     """The headline figures, each with its name."""
     listed = [("Columns", ", ".join(fit.columns))]
     if fit.transform is not None:
@@ -78,19 +83,22 @@ def facts(fit: Fit) -> list[tuple[str, str]]:
         listed.append(("Ratio test", f"K = {test.k} against {test.k + 1}: {result}"))
     if fit.intervals is not None:
         listed.append(("Intervals", f"{100 * fit.intervals.level:g}%, from {fit.intervals.replicates} replicates"))
+    if table is not None and (indices := agreements(fit, table)):
+        listed.append(("Agreement", "adjusted Rand index " + ", ".join(f"{x:z.3f} with {name}" for name, x in indices)))
     return listed
 
 
 def agreements(fit: Fit, table: Table) -> list[tuple[str, float]]:
-    """Each label column's adjusted Rand index against the most probable components."""
+    """Each label column's adjusted Rand index against the likeliest components, for the table that was fitted."""
     classes = {name: table.column(name).classes() for name in table.labels if name not in fit.columns}
     classes = {name: found for name, found in classes.items() if 1 < len(found[0]) <= MOST_CLASSES}
     if not classes:
         return []
-    values = fit.prepare(table)
-    usable = np.isfinite(values).any(axis=1)
-    blocks = np.array_split(values[usable], 1 + table.rows * fit.k // CELLS_AT_A_TIME)
+    if (points := fit.points) is None or points.rows_given != table.rows:
+        points = Points(fit.prepare(table))
+    blocks = np.array_split(points.values, 1 + points.rows * fit.k // CELLS_AT_A_TIME)
     components = np.concatenate([fit.mixture.predict(block) for block in blocks])
+    usable = slice(None) if points.kept is None else points.kept
     return [
         (name, adjusted_rand_index(confusion(codes[usable], components, len(names), len(fit.labels))))
         for name, (names, codes) in classes.items()

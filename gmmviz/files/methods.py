@@ -110,7 +110,7 @@ def _outcome(fit: Fit, record: Record) -> list[str]:
     if (intervals := fit.intervals) is not None:
         sentences.append(
             f"The {100 * intervals.level:g}% intervals are percentiles of {intervals.replicates} nonparametric "
-            "bootstrap replicates, with components matched across replicates."
+            "bootstrap replicates, with components matched across them and a bias correction for standard deviations."
         )
     if (test := fit.ratio_test) is not None:
         sentences.append(

@@ -3,6 +3,7 @@
 import io
 import json
 import math
+import sys
 import zipfile
 import zlib
 from dataclasses import MISSING, asdict, fields, replace
@@ -215,6 +216,8 @@ def _entry(contents: Json, name: str, kind: type, default: Any) -> Any:
     if type(value) is not kind and (type(value), kind) != (int, float):
         words = {dict: "an object", list: "a list", str: "text", bool: "true or false", int: "a whole number"}
         raise InputError(f'"{name}" must be {words.get(kind, "a number")}.')
+    if type(value) is int and abs(value) > sys.float_info.max:
+        raise InputError(f'"{name}" is too large.')
     return value
 
 

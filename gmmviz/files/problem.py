@@ -41,7 +41,7 @@ class Problem:
         chosen = chosen_columns(table, columns, start)
         values = table.matrix(chosen)
         recipe = replace(recipe, log=_among(table, recipe.log, chosen), arcsinh=_among(table, recipe.arcsinh, chosen))
-        nameless = not has_names(table) and chosen == table.features
+        nameless = not has_names(table) and chosen == table.features and weight_column is None
         if start is not None and start.transform is not None and (not recipe or recipe == start.transform.recipe):
             transform: Transform | None = start.transform
             chosen, nameless = start.columns, start.by_position

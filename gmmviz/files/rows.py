@@ -84,7 +84,7 @@ def labelled_rows(table: Table, fit: Fit, *, expected: bool = False, columns: Se
     added += [f"expected_{name}" for name in columns] * expected
 
     def block(rows: slice) -> list[Any]:
-        left_out = ~np.isfinite(values[rows]).any(axis=1)
+        left_out = np.isfinite(values[rows]).sum(axis=1) == 0
         known = np.where(left_out[:, None], fit.mixture.means[0], values[rows])
         log_density, posteriors = fit.mixture.evaluate(known)
         posteriors = np.where(posteriors < LEAST_POSTERIOR, 0.0, posteriors)

@@ -9,6 +9,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gmmviz.arrays import Floats
+from gmmviz.data.transforms import Transform
 from gmmviz.errors import InputError
 from gmmviz.files.fit import Fit
 from gmmviz.version import __version__
@@ -95,9 +97,9 @@ def python_script(fit: Fit) -> str:
     if (transform := fit.transform) is not None:
         lines += [f"raw_columns = {list(fit.columns)!r}", "", "", "def transform(raw):"]
         lines += ['    """New raw rows as the model takes them."""', "    X = np.array(raw, dtype=float)"]
-        lines += [f"    X[:, {place}] = np.{function}(X[:, {place}])" for place, function in _warps(fit)]
+        lines += [f"    X[:, {place}] = np.{function}(X[:, {place}])" for place, function in _warps(transform)]
         lines.append(f"    X = (X - {array(transform.centre)}) / {array(transform.scale)}")
-        rotation = "" if transform.axes is None else f" @ {array(transform.axes / transform.spread)}"
+        rotation = "".join(f" @ {array(matrix)}" for matrix in _rotations(transform))
         lines += [f"    return X{rotation}", "", ""]
     if fit.points is None:
         return "\n".join([*lines, 'print("The model is ready. It came with no rows: call log_density on yours.")\n'])
@@ -125,9 +127,9 @@ def r_script(fit: Fit) -> str:
     if (transform := fit.transform) is not None:
         lines += [f"raw_columns <- {_r_strings(fit.columns)}", "", "# New raw rows as the model takes them."]
         lines += ["transform_rows <- function(raw) {", "  X <- as.matrix(raw)"]
-        lines += [f"  X[, {at + 1}] <- {name.replace('arc', 'a')}(X[, {at + 1}])" for at, name in _warps(fit)]
+        lines += [f"  X[, {at + 1}] <- {name.replace('arc', 'a')}(X[, {at + 1}])" for at, name in _warps(transform)]
         lines.append(f"  X <- scale(X, {array(transform.centre)}, {array(transform.scale)})")
-        lines += ["  X" if transform.axes is None else f"  X %*% {array(transform.axes / transform.spread)}", "}", ""]
+        lines += ["  X" + "".join(f" %*% {array(matrix)}" for matrix in _rotations(transform)), "}", ""]
     if fit.points is None:
         return "\n".join([*lines, 'cat("The model is ready. It came with no rows: call log_density on yours.\\n")\n'])
     lines += [f"# {_rows_comment(fit)}", f'cells <- scan(quiet = TRUE, text = "\n{_rows_text(fit, "NA")}")']
@@ -152,11 +154,14 @@ def _numbers(
     return numbers
 
 
-def _warps(fit: Fit) -> list[tuple[int, str]]:
-    assert fit.transform is not None
-    recipe = fit.transform.recipe
+def _rotations(transform: Transform) -> list[Floats]:
+    return [] if transform.axes is None or transform.spread is None else [transform.axes / transform.spread]
+
+
+def _warps(transform: Transform) -> list[tuple[int, str]]:
+    recipe = transform.recipe
     functions = dict.fromkeys(recipe.log, "log") | dict.fromkeys(recipe.arcsinh, "arcsinh")
-    return [(place, functions[name]) for place, name in enumerate(fit.columns) if name in functions]
+    return [(place, functions[name]) for place, name in enumerate(transform.columns) if name in functions]
 
 
 def _rows_comment(fit: Fit) -> str:

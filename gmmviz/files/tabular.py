@@ -85,7 +85,9 @@ def _cell_text(cell: Cell, kind: str, digits: int | None) -> str:
         return f"${latex_number(cell, digits)}$" if kind == "latex" and number else number
     if kind == "markdown":
         return re.sub(r"([\\`*_\[\]<>|$~&])", r"\\\1", one_line(cell))
-    return {"latex": latex_text, "html": html.escape, "text": one_line}.get(kind, spreadsheet_text)(cell)
+    if kind == "html":
+        return html.escape(cell)
+    return latex_text(cell) if kind == "latex" else one_line(cell) if kind == "text" else spreadsheet_text(cell)
 
 
 def _markdown(cells: list[list[str]], numeric: list[bool]) -> list[str]:

@@ -1,0 +1,147 @@
+import base64
+import io
+import re
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import matplotlib
+import numpy as np
+import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from PIL import Image
+
+import gmmviz
+from gmmviz.data.examples import load_example
+from gmmviz.data.read import read_table
+from gmmviz.data.table import Table
+from gmmviz.figures.animation import pages_of, save_animation, thinned
+from gmmviz.figures.figure import draw_frame, figure_bytes
+from gmmviz.figures.report import save_report
+from gmmviz.figures.staging import scene_of
+from gmmviz.figures.style import plain
+from gmmviz.scene import frame as shapes
+
+X = load_example("faithful").matrix(["eruptions", "waiting"])
+SMALL = {"size_inches": (4, 3), "dpi": 40}
+
+
+@pytest.fixture(scope="module")
+def fit():
+    return gmmviz.fit(Table.from_array(X, ["$x^$", "<b>密度\x01"]), 2, names=["_a$b^$", "=1+1"], iterations=3)
+
+
+def texts(svg):
+    return ["".join(node.itertext()) for node in ElementTree.fromstring(svg).iterfind(".//{*}text")]
+
+
+def test_svg_has_editable_labels_and_names_stay_text(fit):
+    with matplotlib.rc_context({"text.usetex": True, "svg.fonttype": "path"}):
+        found = texts(figure_bytes(scene_of(fit), "svg"))
+        assert matplotlib.rcParams["text.usetex"]
+    assert {"$x^$", "<b>密度 ", "1  _a$b^$", "2  =1+1", "Negative log-likelihood"} <= set(found)
+    assert any("50% and 95%" in text for text in found)
+
+
+def test_png_and_pdf_have_the_size_asked_for(fit):
+    assert Image.open(io.BytesIO(figure_bytes(scene_of(fit), "png", (3, 2.5), 100))).size == (300, 250)
+    pdf = figure_bytes(scene_of(fit), "pdf", (5, 4))
+    assert b"/MediaBox [ 0 0 360 288 ]" in pdf and b"/Type3" not in pdf
+
+
+def test_chinese_gets_a_font_that_has_it():
+    if "fontfamily" not in (properties := plain("密度")):
+        pytest.skip("no installed font has Chinese characters")
+    canvas = FigureCanvasAgg(Figure((1, 1)))
+    canvas.figure.text(0.2, 0.5, "密度 x", **properties)
+    canvas.draw()  # a missing glyph would warn, and warnings are errors
+    assert np.asarray(canvas.buffer_rgba()).min() < 100
+
+
+def test_shapes_land_where_the_frame_says_and_in_its_order():
+    red, green, blue, black = (255, 0, 0, 255), (0, 255, 0, 255), (0, 0, 255, 255), (0, 0, 0, 255)
+    limits = shapes.Limits(0, 4, 10, 14)
+    drawn = (
+        shapes.Dots(np.array([[1.0, 13]]), np.array([black], "u1"), 20),
+        shapes.Image(np.array([[red], [green]], "u1"), limits),
+        shapes.Line(np.array([[2.0, 10], [4, 10], [4, 14], [2, 14]]), blue, 0, blue),
+        shapes.Dots(np.array([[3.0, 13]]), np.array([black], "u1"), 20),
+    )
+    canvas = FigureCanvasAgg(Figure((3, 3)))
+    draw_frame(shapes.Frame(limits, "x", "y", drawn), ax := canvas.figure.add_subplot())
+    canvas.draw()
+    x, y = ax.transData.transform([[1, 13], [1, 11], [3, 11], [3, 13]]).astype(int).T
+    assert list(map(tuple, np.asarray(canvas.buffer_rgba())[::-1][y, x])) == [red, green, blue, black]
+
+
+def test_many_points_become_one_image(fit):
+    svg = figure_bytes(scene_of(fit, fit.sample(200_000)[0]), "svg")
+    assert svg.count(b"<image") == 1 and svg.count(b"<use") < 100 and len(svg) < 2_500_000
+
+
+@pytest.mark.parametrize(
+    ("columns", "view", "said"),
+    [
+        ("petal_length", {}, "Density"),
+        ((), {"matrix": True}, "sepal_width"),
+        ((), {"principal": True, "colouring": "label", "shading": True, "theme": "dark"}, "virginica"),
+        ((), {"pair": ["Petal_Width", 0], "equal_scales": True}, "petal_width"),
+    ],
+)
+def test_every_view(columns, view, said):
+    iris = load_example("iris")
+    scene = scene_of(gmmviz.fit(iris, 3, columns=columns, iterations=2), iris, **view)
+    assert said in texts(figure_bytes(scene, "svg"))
+
+
+def test_plot_draws_on_the_axes_given(fit):
+    ax = Figure().add_subplot()
+    assert gmmviz.plot(fit, X, ax=ax) is ax and ax.get_xlabel() == "$x^$" and ax.get_legend()
+    assert (ax.collections[0].get_offsets() == X).all()
+
+
+def test_an_e_step_only_recolours_and_an_m_step_only_moves(fit):
+    pages, mixtures = pages_of(scene_of(fit), fit.steps, 99), [step.mixture for step in fit.steps]
+    assert [mixtures.index(page.scene.mixture) for page in pages] == [0, 0, 1, 1, 2, 2, 3]
+    assert [page.scene.colours_from for page in pages] == [None, *(mixtures[at] for at in (0, 0, 1, 1, 2, 2))]
+    assert pages_of(scene_of(fit), fit.steps, 2)[-1].title == "Iteration 3 · M-step (2 of 3 iterations shown)"
+
+
+@pytest.mark.parametrize("iterations", [41, 50, 10_000])
+def test_thinning_keeps_the_first_steps_and_the_last(iterations):
+    shown = thinned(iterations, 40)
+    assert shown == sorted(set(shown)) and (len(shown), shown[:3], shown[-1]) == (40, [1, 2, 3], iterations)
+
+
+def test_slides_have_a_page_for_each_half_step_and_a_gif_holds_still(fit, tmp_path):
+    save_animation(scene_of(fit), fit.steps[:2], tmp_path / "run.pdf", **SMALL)
+    assert len(re.findall(rb"/Type /Page\b", (tmp_path / "run.pdf").read_bytes())) == 3
+    save_animation(scene_of(fit), fit.steps[:2], tmp_path / "run.gif", **SMALL)
+    with Image.open(tmp_path / "run.gif") as gif:
+        first = np.asarray(gif.convert("RGB"))
+        gif.seek(2)
+        changed = (np.asarray(gif.convert("RGB")) != first).any(axis=2)
+    assert changed.any() and not changed[-18:].any() and not changed[:, :12].any()
+
+
+def test_a_cancelled_animation_leaves_no_file(fit, tmp_path):
+    def cancel(done):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        save_animation(scene_of(fit), fit.steps, tmp_path / "run.pdf", progress=cancel, **SMALL)
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_report_holds_everything_and_runs_nothing(tmp_path):
+    np.savetxt(tmp_path / "a&b.csv", X, delimiter=",", header="waiting,<script>", comments="")
+    table = read_table(tmp_path / "a&b.csv")
+    fit = gmmviz.fit(table, [1, 2], "full", seed=7, bootstrap=3, names=["<b>"])
+    fit = replace(fit, findings=gmmviz.fit(table, 2, iterations=1).findings)
+    save_report(fit, table, scene_of(fit), tmp_path / "report.html")
+    html = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert not re.search("<script|<b>|https?:|a&b", html)
+    wanted = ["&lt;script&gt;", table.checksum, gmmviz.__version__, "seed 7", "97.5%", "-1130.26", "by BIC", "<li>"]
+    assert [words for words in wanted if words not in html] == []
+    picture, chart, curve = (texts(base64.b64decode(data)) for data in re.findall('base64,([^"]+)', html))
+    assert "<script>" in picture and "K = 2, full, BIC 2322.2" in " ".join(chart) and "Log-likelihood" in curve
