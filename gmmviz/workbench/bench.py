@@ -17,6 +17,7 @@ from gmmviz.workbench.picture import Focus, Picture, scene_of
 from gmmviz.workbench.player import Player
 
 Value = TypeVar("Value")
+NOTICE_SECONDS = 4.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +25,7 @@ class Notice:
     text: str
     problem: bool = False
     offer: tuple[str, Callable[[], object]] | None = None  # a button's label, and what it does
+    until: float = float("inf")
 
 
 @dataclass(eq=False)
@@ -115,6 +117,10 @@ class Bench:
         self.notice, self.player.target = None, None
         self.cancel_tasks(only_fragile=True)
 
+    def tell(self, text: str) -> None:
+        """A message that goes by itself."""
+        self.notice = Notice(text, until=time.monotonic() + NOTICE_SECONDS)
+
     def complain(self, error: Exception) -> None:
         self.notice = Notice(str(error), problem=True)
 
@@ -200,6 +206,8 @@ class Bench:
 
     def poll(self) -> None:
         now = time.monotonic()
+        if self.notice is not None and now > self.notice.until:
+            self.notice = None
         for task in list(self.tasks):
             self._attend(task)
         self.arrivals += sum(latest.poll() for latest in self._derived)
@@ -275,6 +283,14 @@ class Bench:
         while self.busy:
             time.sleep(0.0005)
             self.poll()
+
+    def finish_saving(self) -> bool:
+        """Wait for the saves and exports under way, and say whether they all went well."""
+        saving = [task for task in self.tasks if not task.fragile]
+        for task in saving:
+            task.job.join()
+            self._attend(task)
+        return all(task.job.error is None for task in saving)
 
     def close(self) -> None:
         self.player.pause()

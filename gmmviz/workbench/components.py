@@ -46,8 +46,15 @@ def removed(document: Document, component: int) -> Document:
     return _renumbered(document, mixtures.without(_mixture(document), component), component)
 
 
-def merged(document: Document, first: int, second: int) -> Document:
-    return _renumbered(document, mixtures.merged(_mixture(document), first, second), max(first, second))
+def merged(document: Document, component: int) -> Document:
+    """With the component whose mean is nearest, measured in the widths of the two together."""
+    mixture = _mixture(document)
+    pairs = np.concatenate(np.broadcast_arrays(mixture.factors.roots, mixture.factors.roots[component]), axis=1)
+    offsets = Factors.from_roots(pairs).whitening @ (mixture.means - mixture.means[component])[:, :, None]
+    distances = (offsets**2).sum(axis=(1, 2))
+    distances[component] = np.inf
+    other = int(distances.argmin())
+    return _renumbered(document, mixtures.merged(mixture, component, other), max(component, other))
 
 
 def reseeded(document: Document, component: int) -> Document:

@@ -53,6 +53,7 @@ class Document:
     sweep: Sweep | None = None
     bootstrap: tuple[Step, Bootstrap] | None = None  # with the step that it was made for
     ratio_test: RatioTest | None = None
+    identity: object = field(default_factory=object)  # the same through every edit, until other data is opened
 
     @property
     def index(self) -> int:

@@ -9,7 +9,6 @@ import numpy as np
 from gmmviz.model.em import Step
 from gmmviz.model.method import Method
 from gmmviz.model.mixture import Mixture
-from gmmviz.model.starts import noise_for
 from gmmviz.scene.scene import View
 from gmmviz.scene.viewport import BLANK
 from gmmviz.workbench.dataset import Dataset
@@ -62,8 +61,9 @@ def with_new_start(document: Document) -> Document:
     return restarted(replace(document, seed=document.seed + (document.run is not None)))
 
 
-def with_start_kind(document: Document, kind: str) -> Document:
-    document = replace(document, start=kind)
+def with_start(document: Document, **changes: Any) -> Document:
+    """Another kind of start, or another seed."""
+    document = replace(document, **changes)
     return restarted(document) if document.run is not None and document.data.rows else document
 
 
@@ -105,7 +105,13 @@ def with_columns(document: Document, data: Dataset) -> Document:
     old = document.data
     if (data.columns, data.recipe) != (old.columns, old.recipe):
         method = replace(document.method, locks=frozenset())
-        fresh = replace(opened(document, data, document.k), method=method, start=document.start, seed=document.seed)
+        fresh = replace(
+            opened(document, data, document.k),
+            method=method,
+            start=document.start,
+            seed=document.seed,
+            identity=document.identity,
+        )
         return restarted(fresh) if data.rows else fresh
     if data.weight_column != old.weight_column:
         return with_data(document, data)
@@ -127,15 +133,13 @@ def with_k(document: Document, k: int) -> Document:
 def with_method(document: Document, **changes: Any) -> Document:
     """A new covariance type starts again, unless the user made the start; other changes go on from here."""
     method, run, mixture = replace(document.method, **changes), document.run, document.mixture
-    document = replace(document, method=method, optima=())
+    if method.noise:
+        _ = document.data.points  # noise is spread over the rows, so there must be some
+    document = replace(document, method=method, optima=(), ratio_test=None)
     if run is None:
         return document
     if mixture is None or run.groups is not None or (run.kind != GIVEN and changes.keys() == {"covariance"}):
         return restarted(document)
-    if method.noise != (mixture.noise is not None):
-        noise = noise_for(document.data.points) if method.noise else None
-        weights = mixture.weights / mixture.weights.sum() * (1 - noise.weight if noise else 1)
-        mixture = Mixture.trusted(weights, mixture.means, mixture.factors, noise)
     return with_mixture(document, mixture, method)
 
 

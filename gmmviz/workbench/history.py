@@ -35,7 +35,6 @@ def _swap(source: list[Entry], destination: list[Entry], present: Document) -> D
     label, document = source.pop()
     destination.append((label, present))
     # Undoing an edit is no reason to move the view.
-    here, there = present.data, document.data
-    if (here.outputs, here.table.name) == (there.outputs, there.table.name) and not label.startswith("Open"):
+    if present.identity is document.identity and present.data.outputs == document.data.outputs:
         return document.viewing(**vars(present.view))
     return document

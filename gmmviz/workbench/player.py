@@ -14,7 +14,8 @@ from gmmviz.workbench.document import Document
 from gmmviz.workbench.jobs import Crew, Job, Report
 
 FLAT_OUT = math.inf
-SLOWEST, USUAL, FASTEST = 0.5, 5.0, 60.0  # iterations a second
+SPEEDS = (0.5, 1.0, 2.0, 3.0, 5.0, 8.0, 15.0, 30.0, FLAT_OUT)  # iterations a second
+USUAL = 8.0
 # Flat out, the thread does about this much between frames, so that it leaves the cores to the drawing too.
 SECONDS_AHEAD = 0.006
 MOST_AHEAD = 100

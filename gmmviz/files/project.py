@@ -1,0 +1,150 @@
+"""The project file: a whole document as a zip of JSON, the table and plain arrays. Nothing in it is pickled."""
+
+import json
+import zipfile
+import zlib
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import numpy as np
+
+from gmmviz.data.table import Table
+from gmmviz.data.transforms import Transform
+from gmmviz.errors import InputError
+from gmmviz.files.atomic import Destination, atomic_write
+from gmmviz.files.model_file import method_from_json, method_to_json
+from gmmviz.files.stored_runs import Json, RunReader, RunWriter
+from gmmviz.model.bootstrap import Bootstrap, RatioTest
+from gmmviz.model.search import Optimum
+from gmmviz.model.selection import Candidate, Sweep
+from gmmviz.model.starts import STARTS
+from gmmviz.scene.frame import Limits
+from gmmviz.scene.scene import COLOURINGS, View
+from gmmviz.workbench.dataset import Dataset
+from gmmviz.workbench.document import Document, Run
+
+FORMAT, VERSION, SUFFIX = "gmmviz.project", 1, ".gmmviz"
+MOST_UNPACKED_BYTES = 8_000_000_000
+
+
+def save_project(document: Document, path: Destination) -> None:
+    writer = RunWriter()
+    contents = _document_json(document, writer)
+    table = document.data.table
+    with atomic_write(path, [table.source]) as file, zipfile.ZipFile(file, "w") as archive:
+        archive.writestr("project.json", json.dumps(contents, default=np.generic.item), zipfile.ZIP_DEFLATED)
+        archive.writestr("table", table.to_bytes())
+        for name, array in writer.arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
+
+
+def load_project(path: Path) -> Document:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:
+                raise InputError(f"It unpacks to over the limit of {MOST_UNPACKED_BYTES / 1e9:.0f} GB.")
+            contents = json.loads(archive.read("project.json"))
+            if contents["format"] != FORMAT:
+                raise ValueError("another format")
+            if contents["version"] > VERSION:
+                raise InputError(f"It is version {contents['version']}, from a newer gmmviz. Upgrade to open it.")
+            data = _dataset(contents["data"], Table.from_bytes(archive.read("table")))
+
+            def array(name: str) -> np.ndarray:
+                with archive.open(f"{name}.npy") as member:
+                    return np.lib.format.read_array(member, allow_pickle=False)
+
+            return _document(contents, data, RunReader(array, len(data.outputs)))
+    except InputError as error:
+        raise InputError(f"Cannot open the project {path.name}. {error}") from error
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {(error.strerror or 'it is damaged').lower()}.") from error
+    except (zipfile.BadZipFile, zlib.error, ValueError, LookupError, TypeError, EOFError, RuntimeError) as error:
+        raise InputError(f"{path.name} is damaged, or is not a gmmviz project. Open another copy of it.") from error
+
+
+def _document_json(document: Document, writer: RunWriter) -> Json:
+    data, sweep, replicates = document.data, document.sweep, document.bootstrap
+
+    def run_json(run: Run) -> Json:
+        plain = {name: getattr(run, name) for name in ("kind", "seed", "first_iteration", "searched", "groups")}
+        ends = {name: (mixture := getattr(run, name)) and writer.mixtures([mixture]) for name in ("start", "origin")}
+        return plain | ends | {"method": method_to_json(run.method), "steps": writer.steps(run.steps)}
+
+    def optimum_json(optimum: Optimum) -> Json:
+        return {"steps": writer.steps(optimum.steps), "times": optimum.times, "flaw": optimum.flaw}
+
+    def candidate_json(candidate: Candidate) -> Json:
+        fit = {"method": method_to_json(candidate.method), "optimum": optimum_json(candidate.optimum)}
+        return fit | {"k": candidate.k, "scores": candidate.scores, "flaw": candidate.flaw}
+
+    steps = document.run.steps if document.run else ()
+    return {
+        "format": FORMAT,
+        "version": VERSION,
+        "data": {name: getattr(data, name) for name in ("columns", "weight_column", "label_column", "edited")}
+        | {"transform": data.transform and data.transform.to_json()},
+        **{name: getattr(document, name) for name in ("k", "start", "seed", "names", "half")},
+        "method": method_to_json(document.method),
+        "view": asdict(document.view),
+        "run": document.run and run_json(document.run),
+        "branches": [run_json(branch) for branch in document.branches],
+        "optima": [optimum_json(optimum) for optimum in document.optima],
+        "sweep": sweep
+        and {"done": sweep.done, "criterion": sweep.criterion, "candidates": [*map(candidate_json, sweep.candidates)]},
+        "bootstrap": {"step": steps.index(replicates[0]), "replicates": writer.mixtures(replicates[1].replicates)}
+        if replicates and replicates[0] in steps
+        else None,
+        "ratio_test": document.ratio_test and asdict(document.ratio_test),
+    }
+
+
+def _dataset(stored: Json, table: Table) -> Dataset:
+    transform = stored["transform"] and Transform.from_json(stored["transform"])
+    chosen = (stored["weight_column"], stored["label_column"], bool(stored["edited"]))
+    return Dataset(table, tuple(stored["columns"]), transform, *chosen).prepared()
+
+
+def _view(stored: Json, columns: int) -> View:
+    pair, limits = stored["pair"] and tuple(stored["pair"]), stored["limits"] and Limits(*map(float, stored["limits"]))
+    view = replace(View(**stored), pair=pair, limits=limits, masses=tuple(map(float, stored["masses"])))
+    if view.colouring not in COLOURINGS or (pair and not set(pair) <= set(range(max(columns, 2)))):
+        raise ValueError("the view does not suit the data")
+    return view
+
+
+def _document(contents: Json, data: Dataset, reader: RunReader) -> Document:
+    def run_of(stored: Json) -> Run:
+        start, origin = (stored[name] and reader.mixtures(stored[name])[0] for name in ("start", "origin"))
+        plain = {name: stored[name] for name in ("kind", "seed", "first_iteration", "searched")}
+        steps, groups = reader.steps(stored["steps"]), stored["groups"] and tuple(stored["groups"])
+        return Run(method_from_json(stored["method"]), start, origin=origin, steps=steps, groups=groups, **plain)
+
+    def optimum_of(stored: Json) -> Optimum:
+        return Optimum(reader.steps(stored["steps"]), stored["times"], stored["flaw"])
+
+    def candidate_of(stored: Json) -> Candidate:
+        fit = (method_from_json(stored["method"]), optimum_of(stored["optimum"]))
+        return Candidate(stored["k"], *fit, stored["scores"], stored["flaw"])
+
+    run = contents["run"] and run_of(contents["run"])
+    sweep, replicates, test = contents["sweep"], contents["bootstrap"], contents["ratio_test"]
+    if contents["start"] not in STARTS or not 0 <= contents["half"] < 2 * max(len(run.steps) if run else 0, 1):
+        raise ValueError("the playhead is not on the run")
+    return Document(
+        data,
+        int(contents["k"]),
+        method_from_json(contents["method"]),
+        contents["start"],
+        int(contents["seed"]),
+        tuple(map(str, contents["names"])),
+        _view(contents["view"], len(data.outputs)),
+        run,
+        int(contents["half"]),
+        tuple(map(run_of, contents["branches"])),
+        tuple(map(optimum_of, contents["optima"])),
+        sweep and Sweep(sweep["done"], sweep["criterion"], tuple(map(candidate_of, sweep["candidates"]))),
+        replicates and (run.steps[replicates["step"]], Bootstrap(1.0, reader.mixtures(replicates["replicates"]))),
+        test and RatioTest(**test | {"simulated": tuple(test["simulated"])}),
+    )

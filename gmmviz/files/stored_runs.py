@@ -1,0 +1,69 @@
+"""Runs of EM inside a project file: stacked arrays, so that every step comes back to the last bit."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from gmmviz.model.em import Step
+from gmmviz.model.gaussians import Factors, Noise
+from gmmviz.model.mixture import Mixture
+
+Json = dict[str, Any]
+
+
+class RunWriter:
+    """Gathers the arrays, and gives the JSON that refers to them by name."""
+
+    def __init__(self) -> None:
+        self.arrays: dict[str, np.ndarray] = {}
+
+    def mixtures(self, mixtures: Sequence[Mixture]) -> Json:
+        name = f"mixtures{len(self.arrays) // 4}"
+        self.arrays[f"{name}.weights"] = np.array([mixture.weights for mixture in mixtures])
+        self.arrays[f"{name}.means"] = np.array([mixture.means for mixture in mixtures])
+        self.arrays[f"{name}.covariances"] = np.array([mixture.covariances for mixture in mixtures])
+        self.arrays[f"{name}.whitening"] = np.array([mixture.factors.whitening for mixture in mixtures])
+        return {"arrays": name, "noise": [mixture.noise and asdict(mixture.noise) for mixture in mixtures]}
+
+    def steps(self, steps: Sequence[Step]) -> Json:
+        figures = [[s.iteration, s.log_likelihood, s.objective, bool(s.converged), s.floored] for s in steps]
+        return self.mixtures([step.mixture for step in steps]) | {"figures": figures}
+
+
+class RunReader:
+    """Raises ValueError for arrays that do not belong together: the compiled loops trust their shapes."""
+
+    def __init__(self, array: Callable[[str], np.ndarray], columns: int) -> None:
+        self._array, self._columns = array, columns
+
+    def mixtures(self, stored: Json) -> tuple[Mixture, ...]:
+        if not stored["noise"]:
+            return ()
+        parts = ("weights", "means", "covariances", "whitening")
+        arrays = [np.ascontiguousarray(self._array(f"{stored['arrays']}.{part}"), dtype=float) for part in parts]
+        count, k, columns = len(stored["noise"]), arrays[0].shape[-1], self._columns
+        shapes = [(count, k), (count, k, columns), (count, k, columns, columns), (count, k, columns, columns)]
+        if [array.shape for array in arrays] != shapes or not all(np.isfinite(array).all() for array in arrays):
+            raise ValueError("the parameters have the wrong shape")
+        if not (arrays[3].diagonal(0, 2, 3) > 0).all():
+            raise ValueError("a covariance is not positive definite")
+        log_dets = np.log(arrays[3].diagonal(0, 2, 3)).sum(axis=2)
+        noises = (
+            noise and Noise(noise["weight"], tuple(noise["low"]), tuple(noise["high"])) for noise in stored["noise"]
+        )
+        return tuple(
+            Mixture.trusted(weights, means, Factors(covariances, whitening, log_det), noise)
+            for weights, means, covariances, whitening, log_det, noise in zip(*arrays, log_dets, noises, strict=True)
+        )
+
+    def steps(self, stored: Json) -> tuple[Step, ...]:
+        return tuple(
+            Step(
+                int(iteration), mixture, float(likelihood), float(objective), bool(converged), tuple(map(int, floored))
+            )
+            for mixture, (iteration, likelihood, objective, converged, floored) in zip(
+                self.mixtures(stored), stored["figures"], strict=True
+            )
+        )

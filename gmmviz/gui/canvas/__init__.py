@@ -1,0 +1,1 @@
+"""The canvas: frames on screen, and the mouse gestures over them."""

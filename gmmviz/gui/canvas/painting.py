@@ -1,0 +1,158 @@
+"""Paint a frame's shapes. They are mapped to pixels in float64 here, so Qt never sees a number like 5,000,000.01."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from pyqtgraph import arrayToQPath
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPen
+
+from gmmviz.arrays import Floats
+from gmmviz.scene.frame import Dots, Frame, Image, Limits, Line, Text
+from gmmviz.scene.theme import Theme
+
+# Far enough outside any screen that clamping bends no visible line, and within what Qt's rasteriser can take.
+FARTHEST_PIXEL = 1e6
+Align = Qt.AlignmentFlag
+
+
+@dataclass(frozen=True)
+class Mapping:
+    """Between data coordinates and the pixels of `area`."""
+
+    limits: Limits
+    area: QRectF
+
+    @property
+    def scale(self) -> Floats:
+        """Pixels per unit, across and down."""
+        return np.array([self.area.width() / self.limits.width, -self.area.height() / self.limits.height])
+
+    def to_pixels(self, points: Floats) -> Floats:
+        return (points - (self.limits.left, self.limits.top)) * self.scale + (self.area.left(), self.area.top())
+
+    def to_data(self, pixels: Floats) -> Floats:
+        return (pixels - (self.area.left(), self.area.top())) / self.scale + (self.limits.left, self.limits.top)
+
+
+def paint_shapes(painter: QPainter, frame: Frame, mapping: Mapping, theme: Theme, zoom: float) -> None:
+    """`zoom` enlarges marks and lines, for a projector."""
+    painter.save()
+    painter.setClipRect(mapping.area)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    for shape in frame.shapes:
+        if isinstance(shape, Image):
+            _image(painter, shape, mapping)
+        elif isinstance(shape, Line):
+            _line(painter, shape, mapping, zoom)
+        elif isinstance(shape, Dots):
+            _dots(painter, shape, mapping, zoom)
+        else:
+            _text(painter, shape, mapping, theme, zoom)
+    painter.restore()
+
+
+def _image(painter: QPainter, image: Image, mapping: Mapping) -> None:
+    extent, (height, width, _) = image.extent, image.pixels.shape
+    corners = mapping.to_pixels(np.array([(extent.left, extent.top), (extent.right, extent.bottom)]))
+    if np.abs(corners).max() > FARTHEST_PIXEL:
+        return
+    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, image.smooth)
+    (left, top), (right, bottom) = corners.round(3).tolist()
+    pixels = QImage(image.pixels.data, width, height, 4 * width, QImage.Format.Format_RGBA8888)
+    painter.drawImage(QRectF(left, top, right - left, bottom - top), pixels)
+
+
+def _line(painter: QPainter, line: Line, mapping: Mapping, zoom: float) -> None:
+    if len(line.points) < 2:
+        return
+    x, y = mapping.to_pixels(line.points).clip(-FARTHEST_PIXEL, FARTHEST_PIXEL).T
+    path = arrayToQPath(x, y, connect="finite")
+    if line.fill is not None:
+        painter.fillPath(path, QColor(*line.fill))
+    if line.width:
+        pen = QPen(QColor(*line.colour), line.width * zoom)
+        if line.width <= 1:  # a hairline of one device pixel is ten times quicker than any other
+            pen.setWidth(0)
+        painter.strokePath(path, pen)
+
+
+def _dots(painter: QPainter, dots: Dots, mapping: Mapping, zoom: float) -> None:
+    radius, last = dots.diameter * zoom / 2, None
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    places = mapping.to_pixels(dots.points).clip(-FARTHEST_PIXEL, FARTHEST_PIXEL)
+    for (x, y), colour in zip(places.tolist(), dots.colours.tolist(), strict=True):
+        if colour != last and dots.hollow:
+            painter.setPen(QPen(QColor(*colour), 1.4 * zoom))
+        elif colour != last:
+            painter.setBrush(QColor(*colour))
+        last = colour
+        painter.drawEllipse(QPointF(x, y), radius, radius)
+
+
+def _text(painter: QPainter, text: Text, mapping: Mapping, theme: Theme, zoom: float) -> None:
+    x, y = mapping.to_pixels(np.array([text.x, text.y])).clip(-FARTHEST_PIXEL, FARTHEST_PIXEL).tolist()
+    painter.save()
+    if text.badge is not None:
+        painter.setPen(QPen(QColor(theme.canvas), 1.5))
+        painter.setBrush(QColor(*text.badge))
+        painter.drawEllipse(QPointF(x, y), 10 * zoom, 10 * zoom)
+        font = QFont(painter.font())
+        font.setBold(True)
+        font.setPixelSize(round(12 * zoom))
+        painter.setFont(font)
+    painter.setPen(QColor(*text.colour))
+    if text.align == "left":
+        painter.drawText(QRectF(x, y - 20, 600, 40), Align.AlignVCenter | Align.AlignLeft, text.text)
+    else:
+        painter.drawText(QRectF(x - 300, y - 20, 600, 40), Align.AlignCenter, text.text)
+    painter.restore()
+
+
+def paint_captions(painter: QPainter, frame: Frame, area: QRectF, theme: Theme) -> None:
+    """The caption above the plot, the key inside its corner, and the colour bar to its right."""
+    metrics = painter.fontMetrics()
+    line = metrics.height()
+    painter.setPen(QColor(theme.muted))
+    caption = metrics.elidedText(frame.caption, Qt.TextElideMode.ElideRight, int(area.width()))
+    painter.drawText(QRectF(area.left(), area.top() - line - 4, area.width(), line), Align.AlignLeft, caption)
+    if frame.key:
+        _key(painter, frame, area, theme)
+    if (bar := frame.colour_bar) is None:
+        return
+    swatch = min(area.height() / len(bar.levels), 1.5 * line)
+    left, bottom = area.right() + 8, area.center().y() + swatch * len(bar.levels) / 2
+    for at, (level, colour) in enumerate(zip(bar.levels, bar.colours, strict=True)):
+        top = bottom - (at + 1) * swatch
+        painter.fillRect(QRectF(left, top, 8, swatch + 0.5), QColor(*colour))
+        if swatch >= line or at % 2 == 0:
+            place = QRectF(left + 8, top - line, 1.7 * line, swatch + 2 * line)
+            painter.drawText(place, Align.AlignVCenter | Align.AlignRight, f"{level:g}")
+    painter.save()
+    painter.translate(left + 10 + 1.7 * line, area.center().y())
+    painter.rotate(-90)
+    painter.drawText(QRectF(-300, 0, 600, line), Align.AlignCenter, bar.label)
+    painter.restore()
+
+
+def _key(painter: QPainter, frame: Frame, area: QRectF, theme: Theme) -> None:
+    metrics = painter.fontMetrics()
+    line = metrics.height()
+    entries = frame.key[: int(area.height() / line) - 1]
+    names = [metrics.elidedText(name, Qt.TextElideMode.ElideRight, int(area.width() / 3)) for name, _ in entries]
+    width = max(map(metrics.horizontalAdvance, names)) + line + 12
+    box = QRectF(area.right() - width - 4, area.bottom() - line * len(names) - 12, width, line * len(names) + 8)
+    backing = QColor(theme.canvas)
+    backing.setAlpha(215)
+    painter.save()
+    painter.fillRect(box, backing)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    for at, (name, (_, colour)) in enumerate(zip(names, entries, strict=True)):
+        top = box.top() + 4 + at * line
+        painter.setPen(QColor(theme.ink))
+        painter.drawText(QRectF(box.left() + line + 6, top, width, line), Align.AlignLeft, name)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(*colour))
+        painter.drawEllipse(QPointF(box.left() + 4 + line / 2, top + line / 2), line / 4, line / 4)
+    painter.restore()

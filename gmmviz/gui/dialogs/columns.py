@@ -1,0 +1,134 @@
+"""Choose which columns are fitted, how they are transformed, and which hold labels and row weights."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QDialog,
+    QDialogButtonBox,
+    QDoubleSpinBox,
+    QFormLayout,
+    QHeaderView,
+    QTableWidget,
+    QTableWidgetItem,
+    QWidget,
+)
+
+from gmmviz.data.transforms import Recipe
+from gmmviz.gui.widgets import GAP, button, choice, column, control, label, plain_table, put, row, tick_box, tip_text
+from gmmviz.workbench.dataset import Dataset
+
+HEADINGS = ("Fit", "log", "arcsinh", "Missing")
+FIT, LOG, ARCSINH, MISSING = range(4)
+Check, Button = Qt.CheckState, QDialogButtonBox.StandardButton
+
+
+class ColumnsDialog(QDialog):
+    def __init__(self, parent: QWidget, data: Dataset) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Columns")
+        self._data = data
+        numeric = [each for each in data.table.columns if each.numbers is not None]
+        self._names, recipe = [each.name for each in numeric], data.recipe
+        self.table = plain_table(
+            QTableWidget(len(numeric), 4), "Columns", "Tick the columns to fit, and any transform of each"
+        )
+        self.table.setHorizontalHeaderLabels(HEADINGS)
+        header = self.table.horizontalHeader()
+        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+        header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        header.setSectionResizeMode(FIT, QHeaderView.ResizeMode.Stretch)
+        for at, each in enumerate(numeric):
+            texts = (each.name + f"  ({each.role})" * (each.role != "feature"), "", "", f"{each.missing or ''}")
+            for place, (text, chosen) in enumerate(
+                zip(texts, (data.columns, recipe.log, recipe.arcsinh, None), strict=True)
+            ):
+                item = QTableWidgetItem(text)
+                item.setFlags(Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable)
+                item.setToolTip(tip_text(f"{HEADINGS[place]}: {each.name}"))
+                if chosen is not None:
+                    item.setFlags(item.flags() | Qt.ItemFlag.ItemIsUserCheckable)
+                    item.setCheckState(Check.Checked if each.name in chosen else Check.Unchecked)
+                self.table.setItem(at, place, item)
+        self._standardise = tick_box("Standardise", "Give every column mean 0 and standard deviation 1")
+        self._pca = tick_box("PCA, keeping", "Fit the leading principal components instead of the columns")
+        self._share = control(QDoubleSpinBox(), "Variance kept", "The share of the variance that PCA keeps")
+        self._share.setRange(1, 100)
+        self._share.setDecimals(1)
+        self._share.setSuffix("%")
+        self._whiten = tick_box("Whiten", "Give every principal component variance 1")
+        none = [("none", None)]
+        labels = [
+            (each.name, each.name)
+            for each in data.table.columns
+            if each.role in ("label", "text") or each.name == data.label_column
+        ]
+        self._label = choice(
+            "True labels", "A column of known classes, to compare the fit with", none + labels, lambda _: None
+        )
+        weights = [(name, name) for name in self._names]
+        self._weight = choice(
+            "Row weights", "A column of counts: each row stands for that many", none + weights, self._weigh_by
+        )
+        for widget, value in (
+            (self._standardise, recipe.standardise),
+            (self._pca, recipe.pca is not None),
+            (self._share, 100 * (recipe.pca or 0.99)),
+            (self._whiten, recipe.whiten),
+            (self._label, data.label_column),
+            (self._weight, data.weight_column),
+        ):
+            put(widget, value)
+        form = QFormLayout()
+        for field in (self._label, self._weight):
+            form.addRow(field.accessibleName(), field)
+        self._count = label(tone="muted")
+        self._buttons = QDialogButtonBox(Button.Ok | Button.Cancel)
+        self._buttons.accepted.connect(self.accept)
+        self._buttons.rejected.connect(self.reject)
+        every = button("All", "Fit every column of measurements", lambda: self._tick(data.table.features))
+        tools = row(every, button("None", "Untick every column", lambda: self._tick(())), None, self._count)
+        transforms = row(self._standardise, self._pca, self._share, self._whiten, None)
+        self.setLayout(column(self.table, tools, transforms, form, self._buttons, margin=2 * GAP))
+        self.table.itemChanged.connect(self._changed)
+        self._recount()
+        self.resize(520, 480)
+
+    def _item(self, at: int, place: int) -> QTableWidgetItem:
+        item = self.table.item(at, place)
+        assert item is not None
+        return item
+
+    def _ticked(self, place: int) -> tuple[str, ...]:
+        return tuple(name for at, name in enumerate(self._names) if self._item(at, place).checkState() == Check.Checked)
+
+    def _tick(self, names: tuple[str, ...]) -> None:
+        wanted = set(names)
+        self.table.blockSignals(True)
+        for at, name in enumerate(self._names):
+            self._item(at, FIT).setCheckState(Check.Checked if name in wanted else Check.Unchecked)
+        self.table.blockSignals(False)
+        self._recount()
+
+    def _weigh_by(self, name: str | None) -> None:
+        self._tick(tuple(other for other in self._ticked(FIT) if other != name))
+
+    def _changed(self, item: QTableWidgetItem) -> None:
+        if item.column() in (LOG, ARCSINH) and item.checkState() == Check.Checked:
+            self._item(item.row(), LOG + ARCSINH - item.column()).setCheckState(Check.Unchecked)
+        self._recount()
+
+    def _recount(self) -> None:
+        count = len(self._ticked(FIT))
+        self._count.setText(f"{count} chosen" if count else "Tick at least one column")
+        self._buttons.button(Button.Ok).setEnabled(bool(count))
+
+    def chosen(self) -> tuple[Dataset, Recipe]:
+        """The data, and the recipe that it is still to learn."""
+        columns = self._ticked(FIT)
+        columns = self._data.columns if set(columns) == set(self._data.columns) else columns
+        log, arcsinh = (tuple(name for name in self._ticked(place) if name in columns) for place in (LOG, ARCSINH))
+        share = self._share.value() / 100 if self._pca.isChecked() else None
+        recipe = Recipe(log, arcsinh, self._standardise.isChecked(), share, self._whiten.isChecked())
+        roles = {"label_column": self._label.currentData(), "weight_column": self._weight.currentData()}
+        return replace(self._data, columns=columns, **roles), recipe

@@ -1,0 +1,46 @@
+"""What to put in an exported figure, and at what size."""
+
+from typing import Any
+
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QDoubleSpinBox, QFormLayout, QWidget
+
+from gmmviz.gui.widgets import GAP, choice, column, control, label, row, tick_box, whole_number
+
+
+class FigureDialog(QDialog):
+    """It lasts as long as the window, and so remembers the size."""
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Export figure")
+        self.subject = choice("Figure of", "What the figure shows", (), lambda _: None)
+        self._sides = [control(QDoubleSpinBox(), name, f"The figure's {name.lower()}") for name in ("Width", "Height")]
+        for side, inches in zip(self._sides, (6.5, 4.5), strict=True):
+            side.setRange(1.5, 60)
+            side.setSingleStep(0.5)
+            side.setSuffix(" in")
+            side.setValue(inches)
+        self.dpi = whole_number("Resolution", "Dots per inch, for PNG and for clouds of many points", 30, 1200)
+        self.dpi.setSuffix(" dpi")
+        self.dpi.setValue(300)
+        self.on_white = tick_box("White background", "Use the light theme, whichever the window has")
+        self.on_white.setChecked(True)
+        form = QFormLayout()
+        form.addRow("Figure of", self.subject)
+        form.addRow("Size", row(self._sides[0], label("×"), self._sides[1]))
+        form.addRow("Resolution", self.dpi)
+        form.addRow("", self.on_white)
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Save | QDialogButtonBox.StandardButton.Cancel)
+        buttons.accepted.connect(self.accept)
+        buttons.rejected.connect(self.reject)
+        self.setLayout(column(form, buttons, margin=2 * GAP))
+
+    def offer(self, subjects: dict[str, Any]) -> None:
+        self.subject.clear()
+        for text, value in subjects.items():
+            self.subject.addItem(text, value)
+        self.open()
+
+    @property
+    def inches(self) -> tuple[float, float]:
+        return self._sides[0].value(), self._sides[1].value()

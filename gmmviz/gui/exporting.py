@@ -1,0 +1,147 @@
+"""Everything that takes work out. Each export is of the step on show, and is made off the GUI thread."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QApplication, QWidget
+
+from gmmviz.gui.dialogs.figure import FigureDialog
+from gmmviz.gui.dialogs.paths import ask_to_save
+from gmmviz.scene.scene import Scene
+from gmmviz.scene.theme import LIGHT, Theme
+from gmmviz.workbench.bench import Bench
+from gmmviz.workbench.document import Document
+from gmmviz.workbench.jobs import Report
+from gmmviz.workbench.picture import Focus, scene_of
+
+PARAMETER_KINDS = (
+    "Model (*.json);;Table (*.csv);;numpy arrays (*.npz);;LaTeX (*.tex);;Python script (*.py);;R script (*.R)"
+)
+FIGURE_KINDS = "PDF (*.pdf);;SVG (*.svg);;PNG (*.png)"
+
+
+def stem_of(document: Document) -> str:
+    return re.sub(r"[^\w.-]+", "-", Path(document.data.table.name).stem) or "points"
+
+
+def _fit(document: Document) -> Any:
+    from gmmviz.files.documents import fit_of
+
+    return fit_of(document)
+
+
+class Exporter:
+    def __init__(self, window: QWidget, bench: Bench) -> None:
+        self._window, self._bench = window, bench
+        self._figure_dialog: FigureDialog | None = None
+
+    def _save(self, title: str, ending: str, kinds: str, write: Callable[[Document, Path, Report], None]) -> None:
+        self._bench.pause()
+        document = self._bench.document
+        if (path := ask_to_save(self._window, title, stem_of(document) + ending, kinds)) is not None:
+            self._bench.start_task(
+                f"Saving {path.name}",
+                lambda report: write(document, path, report),
+                on_result=lambda _: self._bench.tell(f"Saved {path}"),
+                fragile=False,
+            )
+
+    def _scene(self, document: Document, theme: Theme = LIGHT) -> Scene:
+        return scene_of(document, theme, Focus(samples=self._bench.focus.samples))
+
+    def parameters(self) -> None:
+        def write(document: Document, path: Path, _: Report) -> None:
+            from gmmviz.files.parameters import save_parameters
+
+            save_parameters(_fit(document), path)
+
+        self._save("Export parameters", "-model.json", PARAMETER_KINDS, write)
+
+    def copy_parameters(self, kind: str) -> None:
+        document = self._bench.document
+
+        def work(_: Report) -> str:
+            from gmmviz.files.parameters import parameters_text
+
+            return parameters_text(_fit(document), kind)
+
+        def on_result(text: str) -> None:
+            QApplication.clipboard().setText(text)
+            self._bench.tell("Copied the parameters.")
+
+        self._bench.start_task("Copying", work, on_result=on_result, fragile=False)
+
+    def rows(self) -> None:
+        def write(document: Document, path: Path, report: Report) -> None:
+            from gmmviz.files.rows import save_labelled_rows
+
+            data = document.data
+            save_labelled_rows(data.table, _fit(document), path, expected=bool(data.points.incomplete), progress=report)
+
+        self._save("Export labelled rows", "-labelled.csv", "Table (*.csv)", write)
+
+    def figure(self) -> None:
+        self._bench.pause()
+        if self._figure_dialog is None:
+            self._figure_dialog = FigureDialog(self._window)
+            self._figure_dialog.accepted.connect(self._save_figure)
+        document, subjects = self._bench.document, {"The canvas": "canvas"}
+        subjects |= {"The likelihood curve": "likelihood"} if document.index else {}
+        subjects |= {"The comparison of models": "comparison"} if document.sweep and document.sweep.best else {}
+        self._figure_dialog.offer(subjects)
+
+    def _save_figure(self) -> None:
+        dialog = self._figure_dialog
+        assert dialog is not None
+        which, inches, dpi = dialog.subject.currentData(), dialog.inches, dialog.dpi.value()
+        theme = LIGHT if dialog.on_white.isChecked() else self._bench.theme
+
+        def write(document: Document, path: Path, _: Report) -> None:
+            from gmmviz.figures.figure import save_figure
+
+            steps = document.run.steps[: document.index + 1] if document.run else ()
+            subject = {"likelihood": steps, "comparison": document.sweep}.get(which) or self._scene(document, theme)
+            save_figure(subject, path, inches, dpi, [document.data.table.source])
+
+        self._save("Export figure", ".pdf" if which == "canvas" else f"-{which}.pdf", FIGURE_KINDS, write)
+
+    def copy_figure(self) -> None:
+        document = self._bench.document
+
+        def work(_: Report) -> bytes:
+            from gmmviz.figures.figure import figure_bytes
+
+            return figure_bytes(self._scene(document), "png", dpi=200)
+
+        def on_result(png: bytes) -> None:
+            QApplication.clipboard().setImage(QImage.fromData(png))
+            self._bench.tell("Copied the figure.")
+
+        self._bench.start_task("Copying", work, on_result=on_result, fragile=False)
+
+    def animation(self) -> None:
+        def write(document: Document, path: Path, report: Report) -> None:
+            from gmmviz.figures.animation import save_animation
+
+            assert document.run is not None
+            scene = replace(self._scene(document), ghosts=(), samples=None)
+            save_animation(scene, document.run.steps, path, [document.data.table.source], report)
+
+        self._save(
+            "Export slides or animation", "-slides.pdf", "Slides, a page per half-step (*.pdf);;GIF (*.gif)", write
+        )
+
+    def report(self) -> None:
+        def write(document: Document, path: Path, _: Report) -> None:
+            from gmmviz.figures.report import save_report
+
+            table = document.data.table
+            if document.data.edited and table.source is not None:
+                table = replace(table, name=f"{table.name} (edited)", checksum="")
+            save_report(_fit(document), table, self._scene(document), path)
+
+        self._save("Export report", "-report.html", "Report (*.html)", write)

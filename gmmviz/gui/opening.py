@@ -1,0 +1,166 @@
+"""Everything that brings work in: files, pasted text, examples, and other columns of the present table."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtCore import QMimeData, Qt
+from PySide6.QtWidgets import QApplication, QDialog, QWidget
+
+from gmmviz.data.examples import EXAMPLES, load_example
+from gmmviz.data.options import Ambiguous, ReadOptions
+from gmmviz.data.table import Table
+from gmmviz.errors import InputError
+from gmmviz.gui.dialogs.paths import ask_to_open
+from gmmviz.gui.safekeeping import Safekeeper
+from gmmviz.workbench import edits
+from gmmviz.workbench.bench import Bench, Notice
+from gmmviz.workbench.dataset import Dataset
+from gmmviz.workbench.document import Document
+from gmmviz.workbench.jobs import Report
+
+MOST_NOTES = 3
+
+
+def open_dialog(dialog: QDialog, accepted: Callable[[], object]) -> None:
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.accepted.connect(accepted)
+    dialog.open()
+
+
+def _with_table(document: Document, table: Table, k: int | None) -> Document:
+    """A model that was waiting for data is applied to the table, if it suits."""
+    opened = edits.opened(document, Dataset.of(table).prepared(), k)
+    if not document.data.rows and document.mixture is not None:
+        from gmmviz.files.documents import fit_of, with_fit
+
+        with suppress(InputError):
+            waiting = fit_of(document)
+            return with_fit(opened, replace(waiting, by_position=waiting.columns in (("x",), ("x", "y"))))
+    return opened
+
+
+class Opener:
+    def __init__(self, window: QWidget, bench: Bench, keeper: Safekeeper) -> None:
+        self._window, self._bench, self._keeper = window, bench, keeper
+
+    def _take(self, label: str, document: Document) -> None:
+        self._bench.pause()
+        self._bench.edit(label, lambda _: document)
+        self._bench.point_at(component=None, row=None, probe=None)
+
+    def _load(
+        self,
+        title: str,
+        work: Callable[[Report], Document],
+        then: Callable[[Document], object] | None = None,
+        on_error: Callable[[InputError], None] | None = None,
+    ) -> None:
+        def on_result(document: Document) -> None:
+            self._take(title, document)
+            if then is not None:
+                then(document)
+
+        self._bench.start_task(title, work, on_result=on_result, on_error=on_error)
+
+    def blank(self, columns: tuple[str, ...]) -> None:
+        self._take("New", edits.opened(self._bench.document, Dataset.blank(columns)))
+
+    def table(self, table: Table, k: int | None = None) -> None:
+        self._take("Open data", _with_table(self._bench.document, table, k))
+
+    def example(self, name: str, k: int | None = None) -> None:
+        table, example = load_example(name), EXAMPLES[name]
+        self._take(
+            "Open example", edits.opened(self._bench.document, Dataset.of(table, example.recipe), k or example.k)
+        )
+
+    def ask(self) -> None:
+        if path := ask_to_open(self._window):
+            self.path(path)
+
+    def path(self, path: Path, k: int | None = None) -> None:
+        """A project, a model or a table."""
+        from gmmviz.files.documents import with_fit
+        from gmmviz.files.model_file import is_model_file, load_model
+        from gmmviz.files.project import SUFFIX, load_project
+
+        before = self._bench.document
+        if path.suffix.lower() == SUFFIX:
+            self._load("Open project", lambda _: load_project(path), lambda opened: self._keeper.opened(opened, path))
+        elif is_model_file(path):
+            self._load(
+                "Open model", lambda _: with_fit(before, load_model(path)), lambda _: self._keeper.remember(path)
+            )
+        else:
+            self._read(path, None, k)
+
+    def paste(self) -> None:
+        self.dropped(QApplication.clipboard().mimeData())
+
+    def dropped(self, mime: QMimeData) -> None:
+        if files := [url.toLocalFile() for url in mime.urls() if url.isLocalFile()]:
+            self.path(Path(files[0]))
+        else:
+            self._read(mime.text(), None, None)
+
+    def _read(self, source: Path | str, options: ReadOptions | None, k: int | None) -> None:
+        before = self._bench.document
+
+        def work(report: Report) -> Document:
+            from gmmviz.data.read import read_table, read_text
+
+            if isinstance(source, Path):
+                return _with_table(before, read_table(source, options, report), k)
+            document = _with_table(before, read_text(source, options), k)
+            return replace(document, data=replace(document.data, edited=True).prepared())
+
+        def then(document: Document) -> None:
+            if isinstance(source, Path):
+                self._keeper.remember(source)
+            if notes := document.data.table.notes:
+                self._bench.notice = Notice(
+                    " ".join(notes[:MOST_NOTES]) + " …" * (len(notes) > MOST_NOTES), offer=offer
+                )
+
+        def on_error(error: InputError) -> None:
+            if isinstance(error, Ambiguous):
+                self._ask_how(source, options, k, str(error))
+            else:
+                readable = source.is_file() if isinstance(source, Path) else source.strip()
+                self._bench.notice = Notice(str(error), True, offer if readable else None)
+
+        offer = ("Import options…", lambda: self._ask_how(source, options, k))
+        self._load("Open data", work, then, on_error)
+
+    def _ask_how(self, source: Path | str, options: ReadOptions | None, k: int | None, problem: str = "") -> None:
+        from gmmviz.gui.dialogs.import_dialog import ImportDialog
+
+        dialog = ImportDialog(self._window, source, options, problem)
+        open_dialog(dialog, lambda: self._read(source, dialog.options(), k))
+
+    def import_options(self) -> None:
+        """For the present table's file or, if it has none, for one still to be chosen."""
+        table = self._bench.document.data.table
+        if table.source is not None:
+            self._ask_how(table.source, table.options, self._bench.document.k)
+        elif path := ask_to_open(self._window, "Import"):
+            self._ask_how(path, None, None)
+
+    def choose_columns(self) -> None:
+        from gmmviz.gui.dialogs.columns import ColumnsDialog
+
+        old = self._bench.document.data
+        dialog = ColumnsDialog(self._window, old)
+
+        def accepted() -> None:
+            data, recipe = dialog.chosen()
+            same = (data.columns, recipe) == (old.columns, old.recipe)
+            self._bench.start_task(
+                "Choose columns",
+                lambda _: (data if same else data.transformed(recipe)).prepared(),
+                on_result=lambda chosen: self._bench.edit("Choose columns", edits.with_columns, chosen),
+            )
+
+        open_dialog(dialog, accepted)

@@ -1,0 +1,1 @@
+"""The panels around the canvas. Each reads the bench in `refresh`, and none reaches into another."""

@@ -1,0 +1,165 @@
+"""The Choose K tab: fit every K with every covariance type, and compare them."""
+
+from collections.abc import Callable
+
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QGridLayout, QToolTip, QWidget
+
+from gmmviz.errors import InputError
+from gmmviz.gui.canvas.frame_view import FrameView, pixel_of
+from gmmviz.gui.panels.listing import Entry, Listing
+from gmmviz.gui.widgets import GAP, button, choice, column, described, label, put, row, tip_text, whole_number
+from gmmviz.model.covariance import FAMILIES, families_for
+from gmmviz.model.points import MOST_COMPONENTS
+from gmmviz.model.selection import CRITERIA, NEAR_TIE, Candidate, Sweep
+from gmmviz.scene.charts import CRITERION_NAMES, sweep_chart
+from gmmviz.workbench import analyses
+from gmmviz.workbench.bench import Bench
+
+SCOPES = (("the four familiar types", "familiar"), ("all 14 families", "all"), ("the present type", "present"))
+MOST_LISTED = 40
+REACH = 10
+
+
+def _words(candidate: Candidate, criterion: str) -> str:
+    words = f"K = {candidate.k}, {candidate.method.covariance}: {CRITERION_NAMES[criterion]} {candidate.scores[criterion]:.1f}"
+    return f"{words}. Degenerate: {candidate.flaw}" if candidate.flaw else words
+
+
+class SweepChart(FrameView):
+    def __init__(self, picked: Callable[[Candidate], object]) -> None:
+        super().__init__(caption=True)
+        self.sweep: Sweep | None = None
+        self._picked = picked
+        described(self, "Comparison of models", "Lower is better. Click a mark to load that model.")
+
+    def _under(self, event: QMouseEvent) -> Candidate | None:
+        if self.frame is None or self.frame.places is None or self.sweep is None:
+            return None
+        at = self.nearest(self.frame.places, pixel_of(event), REACH)
+        return None if at is None else self.sweep.candidates[at]
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if (candidate := self._under(event)) and self.sweep is not None:
+            QToolTip.showText(event.globalPosition().toPoint(), tip_text(_words(candidate, self.sweep.criterion)), self)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if candidate := self._under(event):
+            self._picked(candidate)
+
+
+class ChooseKPanel(QWidget):
+    def __init__(self, bench: Bench) -> None:
+        super().__init__()
+        self._bench = bench
+        self._ks: range = range(0)
+        self._ranked: list[Candidate] = []
+        self._shown: object = None
+        self._suggested: object = None
+        self._first, self._last, self._stride = (
+            whole_number(name, tip, 1, MOST_COMPONENTS)
+            for name, tip in (
+                ("Least K", "The least K to try"),
+                ("Most K", "The most K to try"),
+                ("Step in K", "The step between Ks"),
+            )
+        )
+        self._scope = choice("Covariance", "Which covariance types to try", SCOPES, lambda _: None)
+        criteria = ((CRITERION_NAMES[name], name) for name in CRITERIA)
+        self._criterion = choice(
+            "Criterion", "How fit is weighed against complexity; lower is better", criteria, lambda _: None
+        )
+        self._compare = button("Compare", "Fit every combination and load the best", self.compare)
+        self._compare.setObjectName("compare")
+        settings = QGridLayout()
+        settings.setSpacing(GAP)
+        fields = (
+            ("K from", row(self._first, label("to"), self._last, label("by"), self._stride)),
+            ("Covariance", row(self._scope)),
+            ("Criterion", row(self._criterion, self._compare)),
+        )
+        for at, (name, field) in enumerate(fields):
+            settings.addWidget(label(name), at, 0)
+            settings.addLayout(field, at, 1)
+        settings.setColumnStretch(1, 1)
+        self._verdict = label(wrap=True)
+        self._verdict.setObjectName("verdict")
+        self._chart = SweepChart(self._load)
+        self._chart.setFixedHeight(14 * self.fontMetrics().height())
+        self._listing = Listing("Ranking", "Click a model to load it", lambda at: self._load(self._ranked[at]), 7)
+        self._listing.heading.hide()
+        self.setLayout(column(settings, self._verdict, self._chart, self._listing, None, margin=GAP))
+
+    def compare(self) -> None:
+        for box in (self._first, self._last, self._stride):
+            box.interpretText()
+        document, scope = self._bench.document, self._scope.currentData()
+        self._ks = range(self._first.value(), self._last.value() + 1, self._stride.value())
+        if not self._ks:
+            return self._bench.complain(InputError("The least K is above the most. Swap them."))
+        distinct = families_for(len(document.data.outputs))
+        names = [name for name in distinct if scope == "all" or name in tuple(FAMILIES)[:4]]
+        covariances = [document.method.covariance] if scope == "present" else names
+        return analyses.choose_k(self._bench, self._ks, covariances, self._criterion.currentData())
+
+    def _load(self, candidate: Candidate) -> None:
+        self._bench.pause()
+        self._bench.edit("Load model", analyses.with_candidate, candidate)
+
+    def _suggest(self, k: int) -> None:
+        """A range to suit newly opened data. With many components the aim is density, which AIC serves."""
+        many = k >= 50
+        settings = (
+            (k // 3, min(4 * k // 3, MOST_COMPONENTS), 10, "present", "aic") if many else (1, 9, 1, "familiar", "bic")
+        )
+        for widget, value in zip(
+            (self._first, self._last, self._stride, self._scope, self._criterion), settings, strict=True
+        ):
+            put(widget, value)
+
+    def refresh(self) -> None:
+        document, theme = self._bench.document, self._bench.theme
+        sweep = self._chart.sweep = document.sweep
+        if document.identity is not self._suggested:
+            self._suggested = document.identity
+            self._suggest(document.k)
+        self._compare.setEnabled(bool(document.data.rows))
+        best = sweep and sweep.best
+        self._chart.setVisible(best is not None)
+        if sweep is None or best is None:
+            self._verdict.setText(
+                "Compare fits each K with each covariance type, and loads the best."
+                if document.data.rows
+                else "Add points or open a file first."
+            )
+            self._listing.fill((), (), theme)
+            return
+        if (sweep, theme, bool(self._bench.tasks)) != self._shown:
+            self._shown = (sweep, theme, bool(self._bench.tasks))
+            self._chart.show_frame(sweep_chart(sweep, theme, self._ks if sweep.done < 1 else ()), theme)
+            self._ranked = sorted(
+                sweep.candidates,
+                key=lambda each: (each is not best, each.flaw is not None, each.scores[sweep.criterion]),
+            )
+            ties = len(sweep.near_ties)
+            lead = "Best" if sweep.done == 1 else "Best so far" if self._bench.tasks else "Best when stopped"
+            near = f" {ties} more within {NEAR_TIE:g} (≈): too close to call." * bool(ties)
+            self._verdict.setText(f"{lead}: {_words(best, sweep.criterion).rstrip('.')}.{near}")
+        lowest, listed, near_ties = best.scores[sweep.criterion], self._ranked[:MOST_LISTED], sweep.near_ties
+        entries = [
+            Entry(
+                (
+                    each.method.covariance + " ≈" * (each in near_ties),
+                    str(each.k),
+                    f"{each.scores[sweep.criterion]:.1f}",
+                    "degenerate" if each.flaw else f"{each.scores[sweep.criterion] - lowest:+z.1f}",
+                ),
+                _words(each, sweep.criterion),
+                each.flaw is not None,
+            )
+            for each in listed
+        ]
+        current = next((at for at, each in enumerate(listed) if each.optimum.step is document.step), None)
+        self._listing.fill(
+            ("Type", "K", CRITERION_NAMES[sweep.criterion].split()[0], "Above best"), entries, theme, current
+        )

@@ -1,0 +1,100 @@
+"""The component table, where parameters are read and typed."""
+
+from PySide6.QtCore import QModelIndex, QSize, Qt
+from PySide6.QtWidgets import QHeaderView, QMenu, QTableView, QToolButton, QWidget
+
+from gmmviz.gui.panels.component_model import LINK, MEAN, NAME, WEIGHT, ComponentModel
+from gmmviz.gui.widgets import button, choice, column, label, plain_table, row
+from gmmviz.workbench.bench import Bench
+
+SPREADS = (("Standard deviation", False), ("Variance", True))
+MOST_ROWS_SHOWN = 15
+Trigger = QTableView.EditTrigger
+
+
+class ComponentTable(QWidget):
+    def __init__(self, bench: Bench, menu: QMenu) -> None:
+        super().__init__()
+        self._bench = bench
+        self._model = ComponentModel(bench)
+        self._shown: object = None
+        self._table = plain_table(QTableView(), "Components", "Select a number and type to change it")
+        self._table.setObjectName("components")
+        self._table.setModel(self._model)
+        self._table.setIconSize(QSize(12, 12))
+        self._table.setEditTriggers(Trigger.DoubleClicked | Trigger.EditKeyPressed | Trigger.AnyKeyPressed)
+        self._table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        self._table.horizontalHeader().setSectionResizeMode(NAME, QHeaderView.ResizeMode.Stretch)
+        self._table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._table.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self._table.customContextMenuRequested.connect(lambda at: menu.popup(self._table.viewport().mapToGlobal(at)))
+        self._table.selectionModel().currentChanged.connect(self._select)
+        spread = choice(
+            "Spread", "Standard deviations with correlations, or variances with covariances", SPREADS, self._spread
+        )
+        spread.setMinimumContentsLength(13)
+        more = button("Component ▾", "Add, split, merge, delete or lock components", outlined=False)
+        more.setMenu(menu)
+        more.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self._problem = label(tone="warning", wrap=True)
+        self._problem.setObjectName("draft_problem")
+        self._rescale = button("Rescale to 1", "Scale all the weights so that they sum to 1", self._rescale_weights)
+        discard = button("Discard", "Go back to the last valid numbers", lambda: self._model.refresh(discard=True))
+        self._flag = QWidget()
+        self._flag.setLayout(column(self._problem, row(self._rescale, discard, None)))
+        self._model.dataChanged.connect(self._show_problem)
+        self.setLayout(column(row(more, None, spread), self._table, self._flag))
+
+    def _select(self, index: QModelIndex) -> None:
+        mixture = self._bench.document.mixture
+        if index.isValid() and mixture is not None and (k := self._model.rows[index.row()].component) < mixture.k:
+            self._bench.point_at(component=k)
+
+    def _spread(self, variances: bool) -> None:
+        self._model.variances = variances
+        self._model.headerDataChanged.emit(Qt.Orientation.Horizontal, 0, LINK)
+        self._model.refresh()
+
+    def _rescale_weights(self) -> None:
+        if self._model.draft is not None:
+            self._model.offer(self._model.draft.rescaled())
+
+    def _show_problem(self) -> None:
+        problem, draft = self._model.problem, self._model.draft
+        self._flag.setVisible(bool(problem))
+        self._problem.setText(f"{problem} The canvas shows the last valid model.")
+        self._rescale.setVisible(bool(problem) and draft is not None and draft.can_rescale)
+
+    def refresh(self) -> None:
+        bench, model, table = self._bench, self._model, self._table
+        document = bench.document
+        if table.state() == QTableView.State.EditingState and bench.player.running:
+            bench.pause()  # the numbers must hold still under the editor
+        wanted = (id(document.mixture), document.step, document.run, document.names, document.replicates)
+        if (wanted, document.view.pair, bench.theme, bench.focus.component, self.font()) == self._shown:
+            return
+        self._shown = (wanted, document.view.pair, bench.theme, bench.focus.component, self.font())
+        model.refresh()
+        self._show_problem()
+        self.setVisible(bool(model.rows))
+        if model.draft is None:
+            return
+        metrics, single = table.fontMetrics(), model.draft.means.shape[1] == 1
+        height = metrics.height() + 5
+        table.verticalHeader().setDefaultSectionSize(height)
+        table.setFixedHeight(
+            min(len(model.rows), MOST_ROWS_SHOWN) * height + table.horizontalHeader().sizeHint().height() + 4
+        )
+        table.setColumnHidden(LINK, single)
+        longest = max((model.index(at, MEAN).data() or "" for at in range(min(len(model.rows), 8))), key=len)
+        least = {WEIGHT: "Weight", LINK: "0.0000" if model.variances else "Corr."}
+        for place in range(WEIGHT, LINK + 1):
+            text = "-00.00000" if single else least.get(place, "0.00000")
+            width = max(metrics.horizontalAdvance(text), metrics.horizontalAdvance(longest) * (place == MEAN))
+            table.setColumnWidth(place, width + 10 + 14 * (bool(document.method.locks) and place != LINK))
+        selected, current = bench.focus.component, table.currentIndex()
+        if selected is None:
+            table.selectionModel().clear()
+        elif not current.isValid() or model.rows[current.row()].component != selected:
+            first = next((at for at, line in enumerate(model.rows) if line.component == selected), 0)
+            table.setCurrentIndex(model.index(first, NAME))

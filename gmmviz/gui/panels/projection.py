@@ -1,0 +1,57 @@
+"""With three or more columns: which of them the canvas shows."""
+
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtWidgets import QWidget
+
+from gmmviz.gui.widgets import GAP, choice, label, put, row
+from gmmviz.workbench.bench import Bench
+
+VIEWS = (("Two columns", "pair"), ("Principal components", "principal"), ("Scatter matrix", "matrix"))
+
+
+class ProjectionBar(QWidget):
+    def __init__(self, bench: Bench) -> None:
+        super().__init__()
+        self._bench = bench
+        self._columns: tuple[str, ...] = ()
+        self._kind = choice("View", "EM uses all the columns, whichever are shown", VIEWS, self._choose_kind)
+        self._kind.setMinimumContentsLength(14)
+        self._axes = [
+            choice(name, f"The column drawn {name.lower()}", (), lambda column, axis=axis: self._choose(axis, column))
+            for axis, name in enumerate(("Across", "Up"))
+        ]
+        self._pair = QWidget()
+        self._pair.setLayout(row(label("Across", "muted"), self._axes[0], label("Up", "muted"), self._axes[1]))
+        for axis in self._axes:
+            axis.setMinimumContentsLength(12)
+        layout = row(self._kind, self._pair, None)
+        layout.setContentsMargins(GAP, GAP // 2, GAP, GAP // 2)
+        self.setLayout(layout)
+        self.hide()
+
+    def _choose_kind(self, kind: str) -> None:
+        pair = None if kind == "principal" else self._bench.document.view.pair or (0, 1)
+        self._bench.look(pair=pair, matrix=kind == "matrix", limits=None)
+
+    def _choose(self, axis: int, column: int) -> None:
+        pair = list(self._bench.document.view.pair or (0, 1))
+        if pair[1 - axis] == column:
+            pair.reverse()
+        pair[axis] = column
+        self._bench.look(pair=tuple(pair), limits=None)
+
+    def refresh(self) -> None:
+        columns, view = self._bench.document.data.outputs, self._bench.document.view
+        self.setVisible(len(columns) > 2)
+        if len(columns) <= 2:
+            return
+        for axis, shown in zip(self._axes, view.pair or (0, 1), strict=True):
+            if columns != self._columns:
+                with QSignalBlocker(axis):
+                    axis.clear()
+                    for place, name in enumerate(columns):
+                        axis.addItem(name, place)
+            put(axis, shown)
+        self._columns = columns
+        put(self._kind, "matrix" if view.matrix else "pair" if view.pair else "principal")
+        self._pair.setVisible(view.pair is not None and (not view.matrix or len(columns) > 6))

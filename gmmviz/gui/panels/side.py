@@ -1,0 +1,57 @@
+"""The tabs beside the canvas. A panel is built when it is first shown, and refreshed only while it is."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QTabWidget, QWidget
+
+from gmmviz.gui.widgets import column, control, scrolling, tip_text
+
+
+@dataclass(frozen=True)
+class Tab:
+    title: str
+    tip: str
+    build: Callable[[], Any]  # a widget with `refresh()`
+    applies: Callable[[], bool] = lambda: True
+
+
+class SideTabs(QTabWidget):
+    def __init__(self, tabs: list[Tab]) -> None:
+        super().__init__()
+        self.setObjectName("side")
+        self._tabs = tabs
+        self._panels: dict[int, Any] = {}
+        control(self.tabBar(), "Side panel", "F6 shows the next tab").setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.tabBar().setDrawBase(False)
+        for tab in tabs:
+            page = QWidget()
+            page.setLayout(column())
+            self.setTabToolTip(self.addTab(page, tab.title), tip_text(tab.tip))
+        self.currentChanged.connect(lambda _: self.refresh())
+
+    @property
+    def panel(self) -> Any:
+        at = self.currentIndex()
+        if at not in self._panels:
+            self._panels[at] = self._tabs[at].build()
+            self.currentWidget().layout().addWidget(scrolling(self._panels[at]))  # type: ignore[union-attr]
+        return self._panels[at]
+
+    def show_tab(self, title: str) -> Any:
+        at = [tab.title for tab in self._tabs].index(title)
+        self.setTabVisible(at, True)
+        self.setCurrentIndex(at)
+        return self.panel
+
+    def next_tab(self) -> None:
+        shown = [at for at in range(self.count()) if self.isTabVisible(at)]
+        self.setCurrentIndex(shown[(shown.index(self.currentIndex()) + 1) % len(shown)])
+
+    def refresh(self) -> None:
+        for at, tab in enumerate(self._tabs):
+            if (visible := tab.applies() or at == self.currentIndex()) != self.isTabVisible(at):
+                self.setTabVisible(at, visible)
+        self.panel.refresh()

@@ -1,0 +1,82 @@
+"""The likelihood curve, which is the timeline: drag along it to see any iteration again."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import QRect, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QMouseEvent, QPainter
+
+from gmmviz.gui.canvas.frame_view import FrameView, pixel_of
+from gmmviz.gui.widgets import described
+from gmmviz.scene.charts import curve_of, likelihood_chart
+from gmmviz.workbench import edits
+from gmmviz.workbench.bench import Bench
+
+BRANCH_REACH = 9
+
+
+class Timeline(FrameView):
+    changed = Signal()
+
+    def __init__(self, bench: Bench) -> None:
+        super().__init__()
+        self.bench = bench
+        self._run: object = None
+        self._reach = 0  # the furthest step seen, since the model thread is ahead of it
+        self._shown: object = None
+        self.setObjectName("timeline")
+        self.setCursor(Qt.CursorShape.SplitHCursor)
+        described(
+            self,
+            "Likelihood curve",
+            "Drag to see any iteration again. Click the end of a faint curve to return to that run.",
+        )
+
+    def refresh(self) -> None:
+        document, theme = self.bench.document, self.bench.theme
+        run, step = document.run, document.step
+        self.setFixedHeight(5 * self.fontMetrics().height())
+        if run is None or step is None:
+            if run is None or not document.data.rows:
+                self._shown = None
+                self.show_frame(None, theme)
+            return
+        if run.identity is not self._run:
+            self._run, self._reach = run.identity, len(run.steps) - 2 + run.finished
+        self._reach = min(max(self._reach, document.index), len(run.steps) - 1)
+        if (wanted := (step, self._reach, document.branches, theme)) != self._shown:
+            self._shown = wanted
+            name = run.method.objective_name
+            branches = [branch.steps for branch in document.branches if branch.method.objective_name == name]
+            frame = likelihood_chart(run.steps[: self._reach + 1], theme, "", step, branches)
+            self.show_frame(replace(frame, x_label=""), theme)
+
+    def drawForeground(self, painter: QPainter, rect: QRectF | QRect) -> None:
+        super().drawForeground(painter, rect)
+        painter.setFont(self.small_font)
+        painter.setPen(QColor(self.bench.theme.muted))
+        words, align = f"{self.bench.document.method.objective_name.capitalize()} by iteration", Qt.AlignmentFlag
+        if self.frame is None:
+            painter.drawText(self.sceneRect(), align.AlignCenter, f"{words} will appear here")
+        else:
+            painter.drawText(self.mapping.area.adjusted(0, 0, -4, -2), align.AlignRight | align.AlignBottom, words)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        document, pixel = self.bench.document, pixel_of(event)
+        if self.frame is None or document.run is None or not document.run.steps:
+            return
+        if self.nearest(curve_of(document.run.steps[: self._reach + 1]), pixel, BRANCH_REACH) is None:
+            for branch in reversed(document.branches):
+                if (at := self.nearest(curve := curve_of(branch.steps), pixel, BRANCH_REACH)) is not None:
+                    self.bench.pause()
+                    index = int(curve[at, 0]) - branch.first_iteration
+                    self.bench.edit("Return to run", edits.with_branch, branch, index)
+                    self.changed.emit()
+                    return
+        self.mouseMoveEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        run = self.bench.document.run
+        if event.buttons() & Qt.MouseButton.LeftButton and run is not None and self.frame is not None:
+            iteration = round(self.mapping.to_data(pixel_of(event))[0])
+            self.bench.go_to(min(iteration - run.first_iteration, self._reach))
+            self.changed.emit()

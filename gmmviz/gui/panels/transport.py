@@ -1,0 +1,47 @@
+"""The buttons that drive EM, and its speed."""
+
+from collections.abc import Mapping
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QSlider, QWidget
+
+from gmmviz.gui.widgets import GAP, action_button, control, label, put, row
+from gmmviz.workbench.bench import Bench
+from gmmviz.workbench.player import FLAT_OUT, SPEEDS
+
+
+class Transport(QWidget):
+    def __init__(self, bench: Bench, actions: Mapping[str, QAction]) -> None:
+        super().__init__()
+        self._bench = bench
+        reset, back, half, step, self._run = (
+            action_button(actions[name]) for name in ("reset", "back", "half_step", "step", "run")
+        )
+        self._half = half
+        self._run.setProperty("accent", True)
+        self._speed = control(
+            QSlider(Qt.Orientation.Horizontal), "Speed", "From one iteration in two seconds to flat out"
+        )
+        self._speed.setRange(0, len(SPEEDS) - 1)
+        self._speed.setPageStep(1)
+        self._speed.setMinimumWidth(48)
+        self._speed.setMaximumWidth(128)
+        self._speed.valueChanged.connect(lambda place: setattr(bench.player, "speed", SPEEDS[place]))
+        self._rate = label(tone="muted")
+        layout = row(
+            reset, back, half, step, self._run, self._speed, self._rate, None, action_button(actions["best_fit"])
+        )
+        layout.setContentsMargins(GAP, GAP // 2, GAP, GAP // 2)
+        layout.setSpacing(GAP // 2)
+        layout.insertSpacing(5, GAP)
+        layout.setStretchFactor(self._speed, 4)
+        self.setLayout(layout)
+
+    def refresh(self) -> None:
+        speed = self._bench.player.speed
+        put(self._speed, SPEEDS.index(speed))
+        self._rate.setText("flat out" if speed == FLAT_OUT else f"{speed:g} a second")
+        # Their words change as EM runs, and the row must not shuffle under the pointer.
+        for changing, longest in ((self._run, "Pause"), (self._half, "M-step")):
+            changing.setMinimumWidth(changing.fontMetrics().horizontalAdvance(longest) + 48)

@@ -1,0 +1,90 @@
+"""The theme as Qt's palette, a style sheet and icons."""
+
+from functools import cache
+from importlib.resources import files
+
+from PySide6.QtGui import QColor, QIcon, QPalette
+from PySide6.QtWidgets import QApplication, QWidget
+from qtawesome.iconic_font import IconicFont
+
+from gmmviz.scene.theme import Theme
+
+_SHEET = """
+QMenuBar, QToolBar, QStatusBar {{ background: {surface}; border: none; }}
+QToolBar {{ padding: 2px 8px; spacing: 2px; border-bottom: 1px solid {border}; }}
+QToolBar::separator {{ background: {border}; width: 1px; margin: 6px 8px; }}
+QStatusBar {{ border-top: 1px solid {border}; }}
+QStatusBar::item {{ border: none; }}
+QSplitter::handle {{ background: {border}; }}
+QToolButton {{ border: 1px solid transparent; border-radius: 5px; padding: 3px 4px; color: {ink}; }}
+QToolButton[outlined="true"] {{ border-color: {border}; background: {canvas}; }}
+QToolButton:hover, QToolButton:checked {{ background: {border}; }}
+QToolButton[accent="true"] {{ background: {accent}; border-color: {accent}; color: white; font-weight: 600; }}
+QToolButton:disabled {{ color: {grey}; background: transparent; }}
+QToolButton[accent="true"]:disabled {{ border-color: {border}; }}
+QToolButton:focus {{ border-color: {ink}; }}
+QToolButton::menu-indicator {{ image: none; }}
+QTabWidget::pane {{ border: none; border-top: 1px solid {border}; top: -1px; }}
+QTabBar::tab {{ padding: 8px 10px; border: none; border-bottom: 2px solid transparent; color: {muted}; }}
+QTabBar::tab:selected {{ color: {ink}; border-bottom-color: {ink}; }}
+QTabBar::tab:focus {{ text-decoration: underline; }}
+QTableView, QListView {{ border: 1px solid {border}; border-radius: 4px; }}
+QTableView {{ selection-background-color: {border}; selection-color: {ink}; }}
+QHeaderView::section {{
+    background: {canvas}; color: {muted}; border: none; border-bottom: 1px solid {border}; padding: 3px 4px;
+}}
+QSlider::groove:horizontal {{ height: 4px; background: {border}; border-radius: 2px; }}
+QSlider::handle:horizontal {{ background: {muted}; width: 14px; margin: -5px 0; border-radius: 7px; }}
+QSlider::handle:horizontal:focus {{ background: {accent}; }}
+QProgressBar {{ border: none; background: {border}; border-radius: 3px; max-height: 6px; }}
+QProgressBar::chunk {{ background: {accent}; border-radius: 3px; }}
+QLabel[tone="muted"] {{ color: {muted}; }}
+QLabel[tone="warning"] {{ color: {warning}; }}
+QLabel[tone="heading"] {{ font-weight: 600; }}
+QFrame[card="true"] {{ background: {canvas}; border: 1px solid {border}; border-radius: 6px; }}
+QFrame[card="warning"] {{ background: {canvas}; border: 1px solid {warning}; border-radius: 6px; }}
+QToolTip {{ background: {canvas}; color: {ink}; border: 1px solid {border}; padding: 4px; }}
+"""
+
+
+def apply_theme(window: QWidget, theme: Theme, point_size: float | None = None) -> None:
+    """`point_size` overrides the size of all text in the window."""
+    role, palette = QPalette.ColorRole, QPalette(QColor(theme.canvas), QColor(theme.surface))
+    for code, roles in (
+        (theme.canvas, (role.Base, role.Button, role.ToolTipBase)),
+        (theme.surface, (role.Window, role.AlternateBase)),
+        (theme.ink, (role.WindowText, role.Text, role.ButtonText, role.ToolTipText)),
+        (theme.muted, (role.PlaceholderText,)),
+        (theme.accent, (role.Highlight, role.Link, role.Accent)),
+        ("#ffffff", (role.HighlightedText,)),
+    ):
+        for each in roles:
+            palette.setColor(each, QColor(code))
+    for each in (role.WindowText, role.Text, role.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(theme.grey))
+    QApplication.setPalette(palette)
+    window.setStyleSheet(_SHEET.format(**vars(theme)) + (f"* {{ font-size: {point_size}pt; }}" if point_size else ""))
+
+
+@cache
+def _phosphor() -> IconicFont:
+    """One of qtawesome's fonts. Loading them all would slow the launch by a tenth of a second."""
+    return IconicFont(("ph", "phosphor-1.3.0.ttf", "phosphor-charmap-1.3.0.json"))
+
+
+@cache
+def icon(name: str, colour: str, disabled: str) -> QIcon:
+    return _phosphor().icon(f"ph.{name}", color=colour, color_disabled=disabled)
+
+
+def themed_icon(name: str, theme: Theme) -> QIcon:
+    return icon(name, theme.ink, theme.grey)
+
+
+def application_icon() -> QIcon:
+    return QIcon(str(files("gmmviz") / "resources" / "icon.svg"))
+
+
+@cache
+def swatch(code: str) -> QIcon:
+    return icon("circle-fill", code, code)

@@ -1,0 +1,189 @@
+"""Small builders, so that every control gets a tooltip and an accessible name, and users' text stays text."""
+
+import html
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt
+from PySide6.QtGui import QAction, QFocusEvent, QKeyEvent
+from PySide6.QtWidgets import (
+    QAbstractSpinBox,
+    QBoxLayout,
+    QCheckBox,
+    QComboBox,
+    QFrame,
+    QHBoxLayout,
+    QHeaderView,
+    QLabel,
+    QLayout,
+    QScrollArea,
+    QSpinBox,
+    QTableView,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+Widget = TypeVar("Widget", bound=QWidget)
+GAP = 8
+
+Key = Qt.Key
+
+
+class _KeyRouter(QObject):
+    """Space, the arrows and Ctrl+Z drive EM wherever the focus is, except on a control reached with Tab."""
+
+    tabbed_to = False
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QFocusEvent):
+            self.tabbed_to = event.reason() in (Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason)
+        if event.type() != QEvent.Type.ShortcutOverride or not isinstance(event, QKeyEvent):
+            return False
+        if isinstance(watched, QAbstractSpinBox):
+            if event.key() in (Key.Key_Backspace, Key.Key_Delete) or event.text() in tuple("0123456789.,"):
+                return False
+            if event.text() or event.key() in (Key.Key_Left, Key.Key_Right):
+                watched.interpretText()
+            return True
+        own = (
+            (Key.Key_Space,)
+            if isinstance(watched, QToolButton | QCheckBox | QComboBox)
+            else (Key.Key_Left, Key.Key_Right)
+        )
+        if event.key() in own and self.tabbed_to:
+            event.accept()
+            return True
+        return False
+
+
+def tip_text(text: str) -> str:
+    """A tooltip that wraps, and takes nothing in `text` for markup."""
+    return f"<qt>{html.escape(text)}</qt>"
+
+
+def described(widget: Widget, name: str, tip: str) -> Widget:
+    widget.setAccessibleName(name)
+    widget.setToolTip(tip_text(tip))
+    return widget
+
+
+def control(widget: Widget, name: str, tip: str) -> Widget:
+    """`described`, for a control that would otherwise swallow the window's keys."""
+    widget.installEventFilter(_KeyRouter(widget))
+    return described(widget, name, tip)
+
+
+def label(text: str = "", tone: str = "", wrap: bool = False) -> QLabel:
+    """`tone` is "muted", "warning" or "heading"."""
+    made = QLabel(text)
+    made.setTextFormat(Qt.TextFormat.PlainText)
+    made.setProperty("tone", tone)
+    made.setWordWrap(wrap)
+    if wrap:
+        made.setMinimumWidth(1)  # or one long word would widen its panel
+    return made
+
+
+def button(text: str, tip: str, pressed: Callable[[], object] | None = None, outlined: bool = True) -> QToolButton:
+    made = control(QToolButton(), text, tip)
+    made.setText(text.replace("&", "&&"))
+    made.setProperty("outlined", outlined)
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    if pressed is not None:
+        made.clicked.connect(lambda: pressed())
+    return made
+
+
+def action_button(action: QAction, outlined: bool = True) -> QToolButton:
+    made = button(action.iconText(), "", outlined=outlined)
+    made.setDefaultAction(action)
+    if not action.icon().isNull():
+        made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    return made
+
+
+def choice(name: str, tip: str, items: Iterable[tuple[str, Any]], chosen: Callable[[Any], object]) -> QComboBox:
+    """A drop-down of (text, value) that calls `chosen` with the value. `put` changes it without the call."""
+    made = control(QComboBox(), name, tip)
+    made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    made.setMinimumContentsLength(6)
+    for text, value in items:
+        made.addItem(text, value)
+    made.currentIndexChanged.connect(lambda index: chosen(made.itemData(index)))
+    return made
+
+
+def whole_number(name: str, tip: str, low: int, high: int, changed: Callable[[int], object] | None = None) -> QSpinBox:
+    made = control(QSpinBox(), name, tip)
+    made.setRange(low, high)
+    made.setKeyboardTracking(False)
+    if changed is not None:
+        made.valueChanged.connect(changed)
+    return made
+
+
+def tick_box(text: str, tip: str, changed: Callable[[bool], object] | None = None) -> QCheckBox:
+    made = control(QCheckBox(text), text, tip)
+    if changed is not None:
+        made.toggled.connect(changed)
+    return made
+
+
+def put(widget: Any, value: Any) -> None:
+    """Show `value` in a drop-down, tick box, spin box or slider, without its reacting."""
+    with QSignalBlocker(widget):
+        if isinstance(widget, QComboBox):
+            widget.setCurrentIndex(widget.findData(value))
+        elif isinstance(widget, QCheckBox):
+            widget.setChecked(value)
+        elif widget.value() != value:
+            widget.setValue(value)
+
+
+def plain_table(view: Widget, name: str, tip: str) -> Widget:
+    """A quiet table whose columns share its width."""
+    assert isinstance(view, QTableView)
+    view.setShowGrid(False)
+    view.setWordWrap(False)
+    view.setTabKeyNavigation(False)
+    view.verticalHeader().hide()
+    view.verticalHeader().setMinimumSectionSize(8)
+    view.verticalHeader().setDefaultSectionSize(view.fontMetrics().height() + 6)
+    view.horizontalHeader().setHighlightSections(False)
+    view.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+    view.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+    return control(view, name, tip)
+
+
+def _filled(layout: QBoxLayout, items: Iterable[QWidget | QLayout | None], margin: int) -> Any:
+    layout.setContentsMargins(margin, margin, margin, margin)
+    layout.setSpacing(GAP)
+    for item in items:
+        if item is None:
+            layout.addStretch(1)
+        elif isinstance(item, QLayout):
+            layout.addLayout(item)
+        else:
+            layout.addWidget(item)
+    return layout
+
+
+def row(*items: QWidget | QLayout | None, margin: int = 0) -> QHBoxLayout:
+    """None is a stretch."""
+    return _filled(QHBoxLayout(), items, margin)
+
+
+def column(*items: QWidget | QLayout | None, margin: int = 0) -> QVBoxLayout:
+    return _filled(QVBoxLayout(), items, margin)
+
+
+def scrolling(content: QWidget) -> QScrollArea:
+    """`content`, scrolling up and down only."""
+    area = QScrollArea()
+    area.setFrameShape(QFrame.Shape.NoFrame)
+    area.setWidgetResizable(True)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setWidget(content)
+    return area

@@ -1,0 +1,289 @@
+"""The main window: its layout, and the timer that carries the bench's results to the screen."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, Qt, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QApplication, QMainWindow, QMenu, QSplitter, QWidget
+
+from gmmviz.data.examples import EXAMPLES
+from gmmviz.data.table import Table
+from gmmviz.errors import InputError
+from gmmviz.gui import interpreter, safekeeping
+from gmmviz.gui.canvas.view import Canvas
+from gmmviz.gui.commands import Commands
+from gmmviz.gui.dialogs.keys import KeysDialog
+from gmmviz.gui.dialogs.paths import settings
+from gmmviz.gui.exporting import Exporter
+from gmmviz.gui.opening import Opener, open_dialog
+from gmmviz.gui.panels.choose_k import ChooseKPanel
+from gmmviz.gui.panels.model import ModelPanel
+from gmmviz.gui.panels.notices import NoticeCard, TaskProgress
+from gmmviz.gui.panels.projection import ProjectionBar
+from gmmviz.gui.panels.side import SideTabs, Tab
+from gmmviz.gui.panels.timeline import Timeline
+from gmmviz.gui.panels.transport import Transport
+from gmmviz.gui.style import application_icon, apply_theme
+from gmmviz.gui.widgets import GAP, button, column, label, row
+from gmmviz.scene.theme import DARK, LIGHT, THEMES
+from gmmviz.version import __version__
+from gmmviz.workbench import analyses, edits
+from gmmviz.workbench.bench import Bench, Notice
+from gmmviz.workbench.picture import status_of
+
+BUSY_MILLISECONDS, IDLE_MILLISECONDS = 2, 30
+# While frames stream, the panels and the curve follow at this pace and leave the time to the canvas.
+PANEL_SECONDS = 0.1
+SIDE_WIDTH = 336
+PRESENTING_SCALE = 1.4
+FIRST_EXAMPLES = ("faithful", "blobs", "iris", "galaxies")
+
+
+class Window(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self.bench = bench = Bench()
+        system = DARK if QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark else LIGHT
+        bench.theme = THEMES.get(str(settings().value("theme")), system)
+        self.presenting = False
+        apply_theme(self, bench.theme)
+        self.keeper = safekeeping.Safekeeper(self, bench)
+        self.opener = Opener(self, bench, self.keeper)
+        self.exporter = Exporter(self, bench)
+        self.canvas = Canvas(bench)
+        self.commands = Commands(self)
+        self._add_listings()
+        self._lay_out()
+        self._shown: object = None
+        self._panels_shown: object = None
+        self._panels_at = 0.0
+        self._timer = QTimer(self, interval=BUSY_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self.tick)
+        self._timer.start()
+        self.canvas.changed.connect(self._hurry)
+        self.timeline.changed.connect(self._hurry)
+        self.setWindowIcon(application_icon())
+        self.setAcceptDrops(True)
+        self.canvas.setFocus()
+        interpreter.hold(self)
+
+    def _add_listings(self) -> None:
+        file_menu, opening = self.commands.menu("File"), lambda path: partial(self.opener.path, path)
+        for title, entries in (
+            ("Open recent", lambda: [(path.name, opening(path)) for path in self.keeper.recent()]),
+            ("Recover", lambda: [(safekeeping.title_of(copy), opening(copy)) for copy in safekeeping.recoverable()]),
+        ):
+            menu = QMenu(title, file_menu)
+            file_menu.insertMenu(
+                file_menu.actions()[file_menu.actions().index(self.commands.actions["save"]) - 1], menu
+            )
+            self.commands.add_listing(menu, entries)
+
+    def _tabs(self) -> list[Tab]:
+        bench, commands = self.bench, self.commands
+        return [
+            Tab(
+                "Model",
+                "Settings and components",
+                lambda: ModelPanel(bench, commands.actions, commands.menu("Model/Component")),
+            ),
+            Tab("Choose K", "Compare numbers of components", lambda: ChooseKPanel(bench)),
+        ]
+
+    def _lay_out(self) -> None:
+        bench, actions = self.bench, self.commands.actions
+        self.addToolBar(self.commands.toolbar())
+        self.timeline = Timeline(bench)
+        self.side = SideTabs(self._tabs())
+        self.side.setMinimumWidth(SIDE_WIDTH - 2 * GAP)
+        self._projection, self._transport = ProjectionBar(bench), Transport(bench, actions)
+        self._notice, self._progress = NoticeCard(bench, self.canvas), TaskProgress(bench)
+        self._examples = QWidget(self.canvas)
+        self._examples.setLayout(
+            row(
+                *(
+                    button(EXAMPLES[name].title, EXAMPLES[name].description, actions[f"example_{name}"].trigger)
+                    for name in FIRST_EXAMPLES
+                )
+            )
+        )
+        stage, layout = QWidget(), column(self._projection, self.canvas, self._transport, self.timeline)
+        layout.setSpacing(0)
+        layout.setStretchFactor(self.canvas, 1)
+        stage.setLayout(layout)
+        self._splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
+        self._splitter.addWidget(stage)
+        self._splitter.addWidget(self.side)
+        self._splitter.setStretchFactor(0, 1)
+        self.setCentralWidget(self._splitter)
+        self._status = label()
+        self._status.setObjectName("status")
+        self._status.setIndent(GAP)
+        self._status.setMinimumWidth(1)
+        self.statusBar().setSizeGripEnabled(False)
+        self.statusBar().addWidget(self._status, 1)
+        self.statusBar().addPermanentWidget(self._progress)
+        self.resize(1280, 820)
+        self._splitter.setSizes([1280 - SIDE_WIDTH, SIDE_WIDTH])
+        for name, restore in (("geometry", self.restoreGeometry), ("splitter", self._splitter.restoreState)):
+            if isinstance(stored := settings().value(name), QByteArray):
+                restore(stored)
+
+    def begin(self, table: Table | None, path: Path | None, example: str | None, k: int | None) -> None:
+        """Open what the command line or the caller gave."""
+        bench = self.bench
+        bench.document = replace(bench.document, k=k or bench.document.k)
+        if table is not None:
+            self.attempt(partial(self.opener.table, table, k))
+        elif example is not None:
+            self.attempt(partial(self.opener.example, example, k))
+        elif path is not None:
+            self.attempt(partial(self.opener.path, path, k))
+        bench.history.past.clear()
+        if bench.notice is None and not bench.tasks:
+            self.keeper.offer_recovery(self.opener.path)
+        self.tick()
+
+    def attempt(self, do: Callable[[], object]) -> None:
+        """Do what the user asked, and show at once what came of it."""
+        try:
+            do()
+        except InputError as error:
+            self.bench.complain(error)
+        self._panels_at = 0.0
+        if self._timer.isActive():
+            self.tick()
+
+    def _hurry(self) -> None:
+        if self._timer.isActive() and self._timer.interval() != BUSY_MILLISECONDS:
+            self._timer.setInterval(BUSY_MILLISECONDS)
+        self.commands.refresh()
+
+    def tick(self) -> None:
+        bench = self.bench
+        self.canvas.advance_gesture()
+        self.canvas.refresh()
+        bench.poll()
+        self.keeper.poll()
+        self.canvas.refresh()
+        player, progress = bench.player, tuple((task, task.done) for task in bench.tasks)
+        state = (
+            bench.document,
+            bench.picture,
+            bench.focus,
+            bench.notice,
+            bench.theme,
+            bench.arrivals,
+            bench.in_gesture,
+        )
+        controls = (
+            player.running,
+            player.speed,
+            player.target,
+            progress,
+            self.canvas.tool,
+            self.canvas.size(),
+            self.presenting,
+        )
+        if (state, controls) != self._shown:
+            self._shown = (state, controls)
+            self._refresh_stage()
+        streaming = (player.running and player.speed > 8) or bench.in_gesture or bool(bench.tasks)
+        if self._shown != self._panels_shown and not (streaming and time.monotonic() - self._panels_at < PANEL_SECONDS):
+            self._panels_shown, self._panels_at = self._shown, time.monotonic()
+            for panel in (self.timeline, self.side):
+                panel.refresh()
+        if self._timer.interval() != (
+            interval := BUSY_MILLISECONDS if bench.busy or bench.in_gesture else IDLE_MILLISECONDS
+        ):
+            self._timer.setInterval(interval)
+
+    def _refresh_stage(self) -> None:
+        picture = self.bench.picture
+        self._status.setText(status_of(picture.document if picture else self.bench.document))
+        for part in (self.commands, self._projection, self._transport, self._notice, self._progress):
+            part.refresh()
+        name, modified = self.keeper.title
+        self.setWindowTitle(f"{name.replace('[*]', '[*][*]') or 'Untitled'}[*] – gmmviz")
+        self.setWindowModified(modified)
+        self._examples.setVisible(self.canvas.is_empty)
+        if self.canvas.is_empty:
+            self._examples.adjustSize()
+            centre = self.canvas.mapping.area.center().toPoint()
+            self._examples.move(centre.x() - self._examples.width() // 2, centre.y() + GAP)
+
+    def choose_tool(self, tool: str) -> None:
+        self.canvas.chosen_tool = tool
+        if tool == "probe":
+            self.side.show_tab("Working")
+
+    def type_model(self) -> None:
+        self.bench.pause()
+        self.bench.edit("Type a model", edits.with_typed_model)
+        self.side.show_tab("Model")
+
+    def choose_k(self) -> None:
+        self.side.show_tab("Choose K").compare()
+
+    def ratio_test(self) -> None:
+        self.side.show_tab("Model").toggle_advanced(show=True)
+        analyses.ratio_test(self.bench)
+
+    def dismiss(self) -> None:
+        bench = self.bench
+        if bench.tasks:
+            bench.cancel_tasks()
+        elif bench.notice is not None:
+            bench.notice = None
+        else:
+            bench.point_at(component=None, row=None, probe=None, highlighted=None, samples=None)
+
+    def toggle_theme(self) -> None:
+        self.bench.theme = LIGHT if self.bench.theme is DARK else DARK
+        settings().setValue("theme", self.bench.theme.name)
+        self._restyle()
+
+    def toggle_presenting(self) -> None:
+        self.presenting = not self.presenting
+        self.side.setMinimumWidth(round((SIDE_WIDTH - 2 * GAP) * (PRESENTING_SCALE if self.presenting else 1)))
+        if not self.presenting:
+            self._splitter.setSizes([self.width() - SIDE_WIDTH, SIDE_WIDTH])
+        self._restyle()
+
+    def _restyle(self) -> None:
+        apply_theme(
+            self, self.bench.theme, QApplication.font().pointSizeF() * PRESENTING_SCALE if self.presenting else None
+        )
+
+    def list_keys(self) -> None:
+        open_dialog(KeysDialog(self), lambda: None)
+
+    def about(self) -> None:
+        self.bench.notice = Notice(
+            f"gmmviz {__version__}: watch EM fit a Gaussian mixture. MIT licence. Icons: Phosphor."
+        )
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if event.mimeData().hasUrls() or event.mimeData().hasText():
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        event.acceptProposedAction()
+        self.attempt(partial(self.opener.dropped, event.mimeData()))
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if not self._timer.isActive():
+            return
+        if not (self.bench.finish_saving() and self.keeper.close()):
+            event.ignore()
+            return
+        self._timer.stop()
+        settings().setValue("geometry", self.saveGeometry())
+        if not self.presenting:
+            settings().setValue("splitter", self._splitter.saveState())
+        self.bench.close()
+        interpreter.release(self)
