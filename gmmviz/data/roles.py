@@ -22,7 +22,9 @@ _LABEL = re.compile(
 )
 _RESULT = re.compile(r"(posterior|expected) .*|(uncertainty|log density)( \d+)?")
 _GENERIC = re.compile(r"|y|(x|v|var|col|column)? ?\d+")
-_DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}.*|\d{1,2}:\d\d.*")
+_DATE = re.compile(
+    r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}.*|\d{1,2}:\d\d.*|(\d\d?[- ][A-Za-z]{3,9}|[A-Za-z]{3,9} \d\d?,)[- ]\d{2,4}"
+)
 _MOST_CLASSES = 100
 _MOST_CODES = 10
 
@@ -70,6 +72,8 @@ def _by_name(column: Column, words: str, is_corner: bool) -> Role:
         return "id"
     if is_corner or (_MAYBE_ID.fullmatch(words) and _are_distinct(values) and np.ptp(values) < 2 * len(values)):
         return "id"
+    if "date" in words.split() and values.min() > 10_000:
+        return "text"  # a spreadsheet's day number, or 20240105
     written = column.take(slice(200)).text()
     if (
         any(re.fullmatch(r"0\d\d+|\d{17,}", cell) for cell in written)

@@ -86,7 +86,7 @@ def _tabs_are_padding(rows: list[str], names: str | None) -> bool:
 
 def _lone_comma(rows: list[str], names: str | None, decimal: str | None) -> str:
     """Lines such as 5,13 hold one decimal number or two whole ones, and 1,234.5 holds one or two."""
-    if decimal == "," or len({row.count(",") for row in rows}) > 2:
+    if decimal == "," or any(re.search(r"\d\s\d", row) for row in rows) or len({row.count(",") for row in rows}) > 2:
         return ONE_COLUMN
     fractions = [row.rpartition(",")[2] for row in rows if "," in row]
     if len(fractions) < 0.9 * len(rows) or any(re.match(r"0\d", digits) for digits in fractions):

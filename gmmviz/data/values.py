@@ -61,7 +61,7 @@ def _likely_mark(name: str, cells: Sequence[str], strings: Any, separator: str |
         return "."
     # Grouping leaves the numbers below a thousand bare; a fixed number of decimals leaves none bare.
     some_bare = any(re.fullmatch(r"-?\d{1,3}", cell) for cell in sample_of(strings))
-    if "," not in example and not (separator == ";" and some_bare):
+    if "," not in example and separator != ";":  # semicolons come from countries that group with points
         return "."
     if "," in example and separator == ",":
         return "."

@@ -29,6 +29,7 @@ def csv(**columns):
         ("batch_of_wine", np.sort(CODES), "label"),
         ("colour", np.array(["", "red", "green", "blue"])[CODES], "label"),
         ("remark", [f"seen {row}" for row in range(ROWS)], "text"),
+        ("Date Egg", RANDOM.integers(39_000, 39_900, ROWS), "text"),
         ("children", RANDOM.poisson(1.5, ROWS), "feature"),
         ("rating", CODES, "feature"),
         ("copy number", RANDOM.integers(1, 40, ROWS), "feature"),
