@@ -172,9 +172,9 @@ def plot(fit: Fit | Mixture, X: Table | ArrayLike | None = None, ax: Any = None,
 
 def show(X: Table | ArrayLike | None = None, k: int | None = None, block: bool = True) -> Any:
     """Open the window, and return it. With `block` False this returns at once."""
-    from gmmviz.gui import app
+    from gmmviz.gui.app import show as open_window
 
-    return app.show(None if X is None else Table.from_array(X), k=k, block=block)
+    return open_window(None if X is None else Table.from_array(X), k=k, block=block)
 
 
 def _ks(k: Any) -> list[int] | None:

@@ -95,8 +95,8 @@ def _drawn(pages: list[Page], size: Size, dpi: float, progress: Callable[[float]
     figure, ax = blank_figure(size, dpi)
 
     def heading(page: Page) -> str:
-        likelihood = f"log L = {page.log_likelihood:.2f}".replace("-", "−").replace(" ", "\u00a0")
-        return wrapped(f"{page.title} · {likelihood}", font_size(1.1), 72 * size[0] * 0.88)
+        likelihood = f"log L = {page.log_likelihood:.2f}".replace("-", "−")
+        return wrapped(f"{page.title} · {likelihood}", font_size(1.1), 72 * size[0] * 0.88, " · ")
 
     title = figure.suptitle(max(map(heading, (pages[0], pages[-1])), key=len), size=font_size(1.1), ha="left")
     memo = Memo()

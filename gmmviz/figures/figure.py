@@ -105,7 +105,7 @@ def lay_out(scene: Scene, ax: Axes, memo: Memo, most_dots: int = MOST_DOTS) -> P
         # The range follows the paper's shape, and the ticks follow the range.
         limits = compose(scene, _paper(ax, LEAST_DPI), memo).limits
         ax.set(xlim=limits[:2], ylim=limits[2:])
-    figure.draw_without_rendering()
+        figure.draw_without_rendering()
     figure.set_layout_engine(None)
     return _paper(ax, figure.dpi, most_dots)
 

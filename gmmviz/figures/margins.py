@@ -33,6 +33,9 @@ def draw_margins(frame: Frame, ax: Axes, key_heading: str = "Points") -> None:
         axis.set_label_text(text, **plain(text))
         if ticks is not None:
             axis.set_ticks([place for place, _ in ticks], [_signed(words) for _, words in ticks])
+    if frame.x_ticks is None:
+        _make_room_for_ticks(ax)
+    ax.yaxis.get_offset_text().set(horizontalalignment="right", x=-0.015)  # over the numbers, and clear of the legend
     if not frame.x_label and frame.x_ticks is not None:
         # A scatter matrix draws a border round each of its cells, and has many ticks.
         ax.spines[:].set_visible(False)
@@ -50,6 +53,14 @@ def draw_margins(frame: Frame, ax: Axes, key_heading: str = "Points") -> None:
 
 def size_in_points(ax: Axes) -> tuple[float, float]:
     return ax.bbox.width * 72 / ax.figure.dpi, ax.bbox.height * 72 / ax.figure.dpi
+
+
+def _make_room_for_ticks(ax: Axes) -> None:
+    """matplotlib spaces its ticks for short numbers, and map coordinates are not short."""
+    numbers = ax.xaxis.get_major_formatter().format_ticks(list(ax.xaxis.get_majorticklocs()))
+    most = int(size_in_points(ax)[0] / (width_of(max(numbers, key=len, default=""), font_size()) + font_size()))
+    if len(numbers) - 2 > most:
+        ax.locator_params(axis="x", nbins=max(most, 2))
 
 
 def _legend(ax: Axes, heading: str, entries: Sequence[Entry], rows_below: int = 0) -> int:
@@ -97,8 +108,7 @@ def _caption(ax: Axes, caption: str) -> None:
     if caption:
         size = font_size(0.83)
         room = size_in_points(ax)[0]
-        parts = [caption] if width_of(caption, size) <= room else caption.split(" · ")
-        text = "\n".join(wrapped(part, size, room) for part in parts)
+        text = "\n".join(wrapped(line, size, room) for line in wrapped(caption, size, room, " · ").splitlines())
         anchor = ("axes fraction", ax.xaxis.label)
         ax.annotate(text, (0, 0), (0, -5), anchor, "offset points", va="top", size=size, alpha=0.75, **plain(text))
 

@@ -90,12 +90,12 @@ def shortened(text: str, size: float, room: float) -> str:
     return text
 
 
-def wrapped(text: str, size: float, room: float) -> str:
+def wrapped(text: str, size: float, room: float, gap: str = " ") -> str:
     lines = [""]
-    for word in text.split():
-        if lines[-1] and width_of(f"{lines[-1]} {word}", size) > room:
+    for word in text.split(gap):
+        if lines[-1] and width_of(lines[-1] + gap + word, size) > room:
             lines.append("")
-        lines[-1] = f"{lines[-1]} {word}".lstrip()
+        lines[-1] += gap * bool(lines[-1]) + word
     return "\n".join(lines)
 
 

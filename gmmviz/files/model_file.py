@@ -184,7 +184,7 @@ def _results(contents: Json, mixture: Mixture) -> Json:
     results: Json = {}
     try:
         stored = _entry(contents, "fit", dict, {})
-        if all(field.name in stored for field in fields(Record) if field.default is MISSING):
+        if all(stored.get(field.name) is not None for field in fields(Record) if field.default is MISSING):
             for name in ("rows", "log_likelihood", "bic", "aic", "iterations"):
                 _entry(stored, name, float, None)
             results["record"] = _record_of(Record, stored)

@@ -2,6 +2,7 @@ import base64
 import io
 import re
 from dataclasses import replace
+from itertools import pairwise
 from xml.etree import ElementTree
 
 import matplotlib
@@ -92,6 +93,13 @@ def test_every_view(columns, view, said):
     iris = load_example("iris")
     scene = scene_of(gmmviz.fit(iris, 3, columns=columns, iterations=2), iris, **view)
     assert said in texts(figure_bytes(scene, "svg"))
+
+
+def test_long_tick_labels_do_not_collide():
+    ax = FigureCanvasAgg(Figure((4, 3), layout="constrained")).figure.add_subplot()
+    gmmviz.plot(gmmviz.fit(X + 51_200, 2, iterations=1), ax=ax).figure.draw_without_rendering()
+    boxes = [label.get_window_extent() for label in ax.get_xticklabels()]
+    assert len(boxes) > 2 and not any(left.overlaps(right) for left, right in pairwise(boxes))
 
 
 def test_plot_draws_on_the_axes_given(fit):
