@@ -34,7 +34,9 @@ ITERATIONS = 30
 R_PREAMBLE = """
 suppressMessages(library(mclust))
 table <- as.matrix(read.table(commandArgs(TRUE)[1]))
-X <- table[, -1]; z <- unmap(table[, 1]); control <- emControl(tol = 0, itmax = %d)
+X <- table[, -1]; z <- unmap(table[, 1])
+# The second of each pair is for the inner iterations, which would never end with no tolerance.
+control <- emControl(tol = c(0, sqrt(.Machine$double.eps)), itmax = c(%d, 1000))
 timed <- function(work) { from <- Sys.time(); force(work); cat(as.numeric(Sys.time() - from, "secs"), work, "\\n") }
 invisible(me(X, "VVV", z, control = control))
 """
@@ -67,7 +69,7 @@ def mclust(X: Floats, groups: Integers, *expressions: str) -> list[tuple[float, 
         np.savetxt(table, np.column_stack([groups, X]))
         lines = (f"timed(suppressWarnings({expression}))\n" for expression in expressions)
         script.write_text(R_PREAMBLE % ITERATIONS + "".join(lines), encoding="utf-8")
-        run = subprocess.run(["Rscript", script, table], capture_output=True, text=True, check=False)
+        run = subprocess.run(["Rscript", script, table], capture_output=True, text=True, check=False, timeout=60)
     results = [line.replace("NA", "nan").split() for line in run.stdout.splitlines()]
     return absent if run.returncode else [(float(seconds), float(value)) for seconds, value in results]
 

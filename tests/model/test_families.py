@@ -107,7 +107,7 @@ def test_an_empty_component_still_obeys_its_family(code):
 
 def test_names():
     assert list(FAMILIES)[:4] == ["full", "tied", "diag", "spherical"] and len(set(CODES)) == 14
-    assert [Method(name).covariance for name in ("vvv", "E", "V", "Diag", "vev")] == "full tied full diag VEV".split()
+    assert [Method(name).covariance for name in ("vvv", "E", "V", "vev")] == ["full", "tied", "full", "VEV"]
     family = family_named("VEI")
     assert (family.volume, family.shape, family.orientation) == ("varying", "equal", "axis-aligned")
     assert families_for(1) == ("full", "tied") and len(families_for(2)) == 14

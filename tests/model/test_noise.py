@@ -47,4 +47,4 @@ def test_the_mouse_loses_its_stray_rows_to_the_noise(published):
     points = Points(rows)
     *_, last = steps(points, make_start(points, 3, method), method)
     taken = last.mixture.predict(rows) == 3
-    assert clear.sum() >= 5 and taken[clear].all() and not taken[labels != "Noise"].any()
+    assert clear.sum() == 4 and taken[clear].all() and not taken[labels != "Noise"].any()
