@@ -14,7 +14,7 @@ from gmmviz.model.points import Points
 
 SURVEY_ROWS = 4000
 # A direction with less than this share of the columns' variance is flat, to the digits that files keep.
-FLAT = 1e-9
+FLAT = 1e-7
 # A code lies at least this many interquartile ranges from the nearest other value.
 CODE_GAP = 3.0
 LEAST_SKEWNESS = 1.3
@@ -48,7 +48,8 @@ def weights_of(points: Points, rows: Integers) -> Floats:
     return np.ones(len(rows)) if points.weights is None else points.weights[rows]
 
 
-def column_findings(points: Points, columns: Sequence[str], *, diagonal: bool) -> Iterator[Finding]:
+def column_findings(points: Points, columns: Sequence[str], *, thin: bool) -> Iterator[Finding]:
+    """Far groups in a row look collinear too, so columns are called so only if the components are `thin`."""
     survey = survey_of(points)
     yield from _missing(points, survey, columns)
     for place, (code, rows) in survey.codes.items():
@@ -68,7 +69,7 @@ def column_findings(points: Points, columns: Sequence[str], *, diagonal: bool) -
             columns=constant,
             remedy=_drop(constant[0]) if len(constant) < points.columns else None,
         )
-    if survey.collinear and not diagonal:
+    if survey.collinear and thin:
         names = tuple(columns[place] for place in survey.collinear)
         yield Finding(
             "collinear_columns",

@@ -24,6 +24,9 @@ DISTORTION = 0.2
 BACKGROUND_WIDTH = 2.5
 BACKGROUND_SHARE = 0.2
 
+# How many times narrower than its columns' own spread a thin component is.
+THIN = 300.0
+
 NOISE = Remedy("noise", "Add a noise component")
 
 
@@ -35,7 +38,7 @@ def findings(
     with one_blas_thread:
         judge = Judge(points, method)
         health = judge.examine(step)
-        found = list(column_findings(points, columns, diagonal=method.family.diagonal))
+        found = list(column_findings(points, columns, thin=not method.family.diagonal and _is_thin(step)))
         found += _too_few_rows(points, mixture, judge)
         crowded = any(finding.code == "too_few_rows" for finding in found)
         found += _faulty_components(points, mixture, health, columns, crowded)
@@ -77,6 +80,12 @@ def finding_rows(finding: Finding, points: Points, mixture: Mixture, columns: Se
     else:
         chosen = np.zeros(points.rows, dtype=bool)
     return np.flatnonzero(chosen) if points.kept is None else points.kept[chosen]
+
+
+def _is_thin(step: Step) -> bool:
+    """Whether some component has next to no width across its columns."""
+    mixture = step.mixture
+    return bool(step.floored or np.abs(mixture.factors.whitening * mixture.standard_deviations[:, None]).max() > THIN)
 
 
 def _too_few_rows(points: Points, mixture: Mixture, judge: Judge) -> Iterator[Finding]:

@@ -74,6 +74,10 @@ def test_constant_and_collinear_columns_are_named_and_blamed_on_no_component():
     assert found["collinear_columns"][0].remedy.column == "d"
 
 
+def test_two_groups_far_apart_are_not_collinear():
+    assert not examined(np.random.default_rng(0).normal(np.repeat([(0, 0), (1e5, 2e5)], 80, axis=0)), 2)
+
+
 def test_a_pile_is_a_collapse_with_its_rows():
     finding, rows = examined(np.vstack([groups(), np.full((40, 2), 40.0)]), 4)["collapsed_component"]
     assert finding.message.startswith("Component 4 has collapsed onto 40 rows, at a single point.")
