@@ -8,7 +8,7 @@ from gmmviz.arrays import Booleans, Floats, Integers
 from gmmviz.model.column_findings import column_findings, skewed_columns, survey_of, weights_of
 from gmmviz.model.em import Step
 from gmmviz.model.finding import Finding, Remedy, counted, named
-from gmmviz.model.flaws import Health, Judge, tail_distance
+from gmmviz.model.flaws import LONE, Health, Judge, tail_distance
 from gmmviz.model.method import Method
 from gmmviz.model.mixture import Mixture
 from gmmviz.model.parallel import one_blas_thread
@@ -41,7 +41,7 @@ def findings(
         found = list(column_findings(points, columns, thin=not method.family.diagonal and _is_thin(step)))
         found += _too_few_rows(points, mixture, judge)
         crowded = any(finding.code == "too_few_rows" for finding in found)
-        found += _faulty_components(points, mixture, health, columns, crowded)
+        found += _faulty_components(judge, mixture, health, columns, crowded)
         if not crowded:
             responsibilities = mixture.predict_proba(points.values[survey_of(points).sampled])
             found += skewed_columns(points, columns, responsibilities)
@@ -107,8 +107,9 @@ def _too_few_rows(points: Points, mixture: Mixture, judge: Judge) -> Iterator[Fi
 
 
 def _faulty_components(
-    points: Points, mixture: Mixture, health: Health, columns: Sequence[str], crowded: bool
+    judge: Judge, mixture: Mixture, health: Health, columns: Sequence[str], crowded: bool
 ) -> Iterator[Finding]:
+    points = judge.points
     if empty := _places(health.empty):
         message = f"{_subject(empty, 'is', 'are')} empty, with no rows to describe."
         yield Finding("empty_component", message, empty, remedy=_reseed(empty[0]))
@@ -127,11 +128,13 @@ def _faulty_components(
             names or rounded,
             _cure(on_grid, health),
         )
-    if not crowded and (small := _places(health.small & ~fallen)):
+    # Many repeats of a few values count as few when fits are ranked, but are not too few rows.
+    rows = mixture.weights * max(points.total, points.rows)
+    if not crowded and (small := _places(health.small & ~fallen & (rows < max(judge.needed, LONE)))):
         yield Finding(
             "small_component",
             f"{_subject(small, 'has', 'have')} too few rows ({'the least has ' * (len(small) > 1)}"
-            f"{health.counts[list(small)].min():.0f}) for a shape and spread that can be trusted.",
+            f"{rows[list(small)].min():.0f}) for a shape and spread that can be trusted.",
             small,
             remedy=_cure(small, health),
         )

@@ -78,6 +78,12 @@ def test_two_groups_far_apart_are_not_collinear():
     assert not examined(np.random.default_rng(0).normal(np.repeat([(0, 0), (1e5, 2e5)], 80, axis=0)), 2)
 
 
+def test_too_few_rows_counts_rows_and_not_distinct_values():
+    assert not examined(np.repeat([-1, 0, 1], [30, 600, 300]), 1)
+    far = np.random.default_rng(0).normal(60, 1, (4, 2))
+    assert examined(np.vstack([groups()[:100], far]), 2)["small_component"][1] == [100, 101, 102, 103]
+
+
 def test_a_pile_is_a_collapse_with_its_rows():
     finding, rows = examined(np.vstack([groups(), np.full((40, 2), 40.0)]), 4)["collapsed_component"]
     assert finding.message.startswith("Component 4 has collapsed onto 40 rows, at a single point.")
