@@ -8,7 +8,7 @@ import numpy as np
 
 from gmmviz.arrays import Floats
 from gmmviz.errors import InputError
-from gmmviz.model.em import steps
+from gmmviz.model.em import Step, steps
 from gmmviz.model.method import Method
 from gmmviz.model.mixture import Mixture, seeded
 from gmmviz.model.overlap import log_overlaps
@@ -109,7 +109,7 @@ def ratio_test(points: Points, k: int, method: Method, replicates: int = 99, see
     size = _counted_rows(points, k + 1, MOST_SIMULATED_ROWS)
     state, table = RatioTest(0.0, k, np.nan, (), 1.0), points
     for replicate in range(replicates + 1):
-        fits = []
+        fits: list[Step] = []
         for components in (k, k + 1):
             # A coarse table drawn by chance may have too few distinct rows, and then gains nothing.
             for found in search(table, table.distinct_rows(components), method, seed):

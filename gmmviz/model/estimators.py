@@ -53,7 +53,7 @@ def proportional(rule: Rule, counts: Floats, own: Floats, floor: Floats, present
 def axis_aligned(rule: Rule, counts: Floats, own: Floats, floor: Floats, present: Factors) -> Estimate:
     least = floor[None].repeat(len(counts), axis=0)
     variances = rule(counts, own.diagonal(0, 1, 2), least, _volumes(present))
-    return Factors.of_variances(variances), (variances <= least * ON_FLOOR).any(axis=1)
+    return Factors.of_variances(variances), _on_floor(variances, least)
 
 
 def spherical(rule: Rule, counts: Floats, own: Floats, floor: Floats, present: Factors) -> Estimate:
@@ -95,6 +95,10 @@ def shared_axes(rule: Rule, counts: Floats, own: Floats, floor: Floats, present:
     return replace(factors, axes=axes), bound
 
 
+def _on_floor(variances: Floats, least: Floats) -> Booleans:
+    return np.logical_or.reduce(variances <= least * ON_FLOOR, axis=1)
+
+
 def _weighted_sum(weights: Floats, matrices: Floats) -> Floats:
     total = (weights @ matrices.reshape(len(weights), -1)).reshape(1, *matrices.shape[1:])
     return (total + total.mT) / 2
@@ -132,4 +136,4 @@ def _along(axes: Floats, rule: Rule, counts: Floats, own: Floats, floor: Floats,
         if (2 * variances >= needed).all():
             break
         least = np.maximum(least, needed)
-    return Factors.from_roots(roots), (variances <= least * ON_FLOOR).any(axis=1)
+    return Factors.from_roots(roots), _on_floor(variances, least)

@@ -53,7 +53,7 @@ class Factors:
     def from_roots(cls, roots: Floats) -> "Factors":
         """The covariances R'R of (K, M, D) roots R, factored without forming them, so that thin directions survive."""
         covariances = roots.mT @ roots
-        upper = np.linalg.qr(roots, mode="r")
+        upper = np.asarray(np.linalg.qr(roots, mode="r"))
         upper *= np.sign(upper.diagonal(0, 1, 2))[:, :, None]
         return cls.from_upper((covariances + covariances.mT) / 2, upper)
 

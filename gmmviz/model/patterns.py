@@ -44,7 +44,8 @@ class Patterns:
         def sums_of(rows: slice) -> tuple[float, float, Floats]:
             sums = np.zeros((gaussians.terms, columns + 1, columns + 1))
             block = self.values[rows], self.weights[rows], *self._within(rows)
-            return *accumulate(*block, *terms, least, anchors, variances_only, hard, sums), sums
+            best, rest = accumulate(*block, *terms, least, anchors, variances_only, hard, sums)
+            return best, rest, sums
 
         for _ in range(3):
             best, rest, sums = map(sum, zip(*map_blocks(sums_of, self._blocks(gaussians)), strict=True))

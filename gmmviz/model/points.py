@@ -82,11 +82,11 @@ class Points:
 
     def _count_gaps(self, every_column: bool) -> None:
         missing = np.isnan(self.values)
-        blank = missing.all(axis=1)
+        blank = np.logical_and.reduce(missing, axis=1)
         if blank.any():
             self._keep(~blank)
         self.incomplete = int(np.count_nonzero(missing.any(axis=1)) - np.count_nonzero(blank))
-        if every_column and (absent := missing.all(axis=0)).any():
+        if every_column and (absent := np.logical_and.reduce(missing, axis=0)).any():
             raise InputError(
                 f"Every value is missing in column {absent.argmax() + 1} of the {len(absent)} being fitted. "
                 "Leave that column out."

@@ -127,7 +127,7 @@ def _common_step(gaps: Floats, shares: Floats, typical: float) -> float:
         # The error of a long gap's multiple grows with it, so only short ones can tell.
         short = multiples < 50
         stray = short & (np.abs(multiples - np.maximum(np.rint(multiples), 1)) > 0.02)
-        strays, fitting = np.count_nonzero(stray), np.count_nonzero(short & ~stray)
+        strays, fitting = int(stray.sum()), int((short & ~stray).sum())
         if fitting >= max(LEAST_LEVELS - 1, 2 * strays) and strays <= MOST_STRAY_GAPS and shares[stray].sum() < 0.25:
             return float(np.median(gaps[~stray & (multiples < 1.5)]))
     return 0.0
