@@ -1,0 +1,213 @@
+"""A grid on screen: a virtual table under its title, with a menu that copies it."""
+
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QSize, Qt
+from PySide6.QtGui import QColor, QResizeEvent
+from PySide6.QtWidgets import QApplication, QHeaderView, QMenu, QTableView, QToolButton, QWidget
+
+from gmmviz.gui.style import swatch
+from gmmviz.gui.widgets import button, column, label, plain_table, row, tip_text
+from gmmviz.gui.working.sheet import MOST_COPIED_ROWS, USUAL_DIGITS, Grid, cell_text, copied_text
+from gmmviz.workbench.bench import Bench
+
+Index = QModelIndex | QPersistentModelIndex
+Role, Align = Qt.ItemDataRole, Qt.AlignmentFlag
+FORMATS = {"csv": "CSV", "markdown": "Markdown", "latex": "LaTeX"}
+FEWEST_DIGITS, ALL_DIGITS = 3, 15
+PADDING, SWATCH = 9, 10
+MEASURED_LINES, MEASURED_COLUMNS = 20, 8
+_NOTHING = Grid("", "", (), 0, lambda at: ())
+
+
+class GridModel(QAbstractTableModel):
+    def __init__(self, bench: Bench) -> None:
+        super().__init__()
+        self._bench = bench
+        self.grid = _NOTHING
+        self.digits = USUAL_DIGITS
+
+    def show(self, grid: Grid) -> None:
+        """The same table with other numbers keeps its place."""
+        if (grid.name, grid.rows, grid.header) == (self.grid.name, self.grid.rows, self.grid.header):
+            self.grid = grid
+        else:
+            self.beginResetModel()
+            self.grid = grid
+            self.endResetModel()
+
+    def rowCount(self, parent: Index | None = None) -> int:
+        return self.grid.rows
+
+    def columnCount(self, parent: Index | None = None) -> int:
+        return len(self.grid.header)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+        if orientation != Qt.Orientation.Horizontal or section >= len(self.grid.header):
+            return None
+        if role == Role.DisplayRole:
+            return self.grid.header[section]
+        if role == Role.ToolTipRole:
+            return tip_text(self.grid.header[section])
+        if role == Role.ForegroundRole and self.grid.header_colours and (code := self.grid.header_colours[section]):
+            return QColor(code)
+        return _alignment(section) if role == Role.TextAlignmentRole else None
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        reader = _READERS.get(role)
+        return reader and reader(self, index.row(), index.column())
+
+    def text(self, at: int, place: int) -> str:
+        return cell_text(self.grid.line(at)[place], self.digits)
+
+    def tip(self, at: int, place: int) -> str | None:
+        text = cell_text(self.grid.line(at)[place], ALL_DIGITS)
+        return tip_text(text) if text else None
+
+    def swatch(self, at: int, place: int) -> Any:
+        return swatch(code) if not place and (code := self.grid.colours(at)) else None
+
+    def background(self, at: int, place: int) -> QColor | None:
+        return QColor(self._bench.theme.border) if at == self.grid.current else None
+
+
+def _alignment(place: int) -> int:
+    return int(Align.AlignVCenter | (Align.AlignRight if place else Align.AlignLeft))
+
+
+_READERS: dict[int, Any] = {
+    Role.DisplayRole: GridModel.text,
+    Role.ToolTipRole: GridModel.tip,
+    Role.DecorationRole: GridModel.swatch,
+    Role.BackgroundRole: GridModel.background,
+    Role.TextAlignmentRole: lambda model, at, place: _alignment(place),
+}
+
+
+class GridView(QWidget):
+    def __init__(self, bench: Bench) -> None:
+        super().__init__()
+        self._bench = bench
+        self._model = GridModel(bench)
+        self._digits: int | None = None
+        self._following = False
+        self._title = label(tone="heading", wrap=True)
+        self._table = table = plain_table(QTableView(), "Working", "")
+        table.setModel(self._model)
+        table.setIconSize(QSize(SWATCH, SWATCH))
+        # The highlight is the bench's focus. Qt's own selection would ask a million rows whether they belong to it.
+        table.setSelectionMode(QTableView.SelectionMode.NoSelection)
+        table.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        table.horizontalHeader().setSectionsClickable(False)
+        table.horizontalHeader().setMinimumSectionSize(PADDING)
+        table.pressed.connect(self._pick)
+        table.selectionModel().currentChanged.connect(self._move)
+        copy = button(
+            "Copy ▾", f"Copy this table, of up to {MOST_COPIED_ROWS:,} rows, to the digits chosen", None, False
+        )
+        menu = QMenu(copy)
+        for kind, name in FORMATS.items():
+            menu.addAction(f"As {name}", partial(self._copy, kind)).setObjectName(f"copy_table_{kind}")
+        copy.setMenu(menu)
+        copy.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        top = row(self._title, copy)
+        top.setStretch(0, 1)
+        layout = column(top, table)
+        layout.setSpacing(2)
+        self.setLayout(layout)
+
+    def show_grid(self, grid: Grid | None, digits: int | None) -> None:
+        """With no `digits`, as many are shown as fit."""
+        self.setVisible(grid is not None)
+        grid, before, table = grid or _NOTHING, self._model.grid, self._table
+        self._digits = digits
+        self._title.setText(grid.title)
+        table.setObjectName(grid.name)
+        table.setAccessibleName(grid.title)
+        self._following = True
+        self._model.show(grid)
+        self._fit()
+        if grid.current is not None and (grid.name, grid.current) != (before.name, before.current):
+            table.setCurrentIndex(self._model.index(grid.current, max(table.currentIndex().column(), 0)))
+        self._following = False
+
+    def _move(self, index: QModelIndex, before: QModelIndex) -> None:
+        """The arrow keys pick too, but merely gaining the focus does not."""
+        if before.isValid() and not self._following:
+            self._pick(index)
+
+    def _pick(self, index: QModelIndex) -> None:
+        if index.isValid() and (pick := self._model.grid.pick) is not None:
+            self.picked(pick(index.row(), index.column()))
+
+    def picked(self, changes: dict[str, Any]) -> None:
+        """The table may be a moment behind the document, so what it names must still exist."""
+        document, probe = self._bench.document, changes.get("probe")
+        if (
+            document.mixture is not None
+            and changes.get("component", 0) < document.mixture.k
+            and (changes.get("row") is None or changes["row"] < document.data.rows)
+            and (probe is None or len(probe) == document.mixture.columns)
+        ):
+            self._bench.point_at(**changes)
+
+    def _copy(self, kind: str) -> None:
+        grid, digits = self._model.grid, self._digits or USUAL_DIGITS
+
+        def copied(text: str) -> None:
+            QApplication.clipboard().setText(text)
+            self._bench.tell(
+                f"Copied {grid.rows:,} row{'s' * (grid.rows != 1)} as {FORMATS[kind]}, to {digits} digits."
+            )
+
+        self._bench.start_task("Copying", lambda _: copied_text(grid, kind, digits), on_result=copied, fragile=False)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit()
+
+    def _fit(self) -> None:
+        grid, table = self._model.grid, self._table
+        if not grid.rows:
+            return
+        height, bar = table.fontMetrics().height() + 5, table.verticalScrollBar().sizeHint().width()
+        room = self.width() - 2 * table.frameWidth() - bar * (grid.rows > grid.most_shown)
+        for digits in [self._digits] if self._digits else range(USUAL_DIGITS, FEWEST_DIGITS - 1, -1):
+            widths = self._widths(grid, digits)
+            if sum(widths) <= room or len(widths) > MEASURED_COLUMNS:
+                break
+        # Names give way before numbers do, and what is left over is shared.
+        if 0 < sum(widths) - room <= widths[0] - 3 * height and isinstance(grid.line(0)[0], str):
+            widths[0] -= sum(widths) - room
+        spare = max(room - sum(widths), 0)
+        self._model.digits = digits
+        for place, width in enumerate(widths):
+            table.setColumnWidth(place, width + (spare + place) // len(widths))
+        if table.verticalHeader().defaultSectionSize() != height:
+            table.verticalHeader().setDefaultSectionSize(height)
+        wide = sum(widths) > room
+        policy = Qt.ScrollBarPolicy
+        table.setHorizontalScrollBarPolicy(policy.ScrollBarAlwaysOn if wide else policy.ScrollBarAlwaysOff)
+        frame = table.horizontalHeader().sizeHint().height() + 2 * table.frameWidth() + bar * wide
+        table.setFixedHeight(min(grid.rows, grid.most_shown) * height + frame)
+        table.viewport().update()
+        table.horizontalHeader().viewport().update()
+
+    def _widths(self, grid: Grid, digits: int) -> list[int]:
+        """A short table is measured. In a long one, a column has room for the longest number that it could hold."""
+        metrics = self._table.fontMetrics()
+        whole = grid.rows <= MEASURED_LINES + 1
+        lines = [grid.line(at) for at in (range(grid.rows) if whole else (0, grid.rows - 1))]
+        widths = []
+        for place, title in enumerate(grid.header):
+            cells = [line[place] for line in lines]
+            texts = [cell_text(cell, digits) for cell in cells]
+            if not whole and any(isinstance(cell, float) for cell in cells):
+                texts.append("-0.0" + "0" * digits)
+            widest = metrics.horizontalAdvance(max(texts, key=len))
+            if isinstance(cells[0], str):
+                widest = min(max(map(metrics.horizontalAdvance, texts)), 8 * metrics.height())
+            marked = (SWATCH + 6) * (not place and grid.colours(0) is not None)
+            widths.append(max(widest + marked, min(metrics.horizontalAdvance(title), 6 * metrics.height())) + PADDING)
+        return widths
