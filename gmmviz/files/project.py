@@ -12,6 +12,7 @@ from gmmviz.data.table import Table
 from gmmviz.data.transforms import Transform
 from gmmviz.errors import InputError
 from gmmviz.files.atomic import Destination, atomic_write
+from gmmviz.files.classes_file import classes_from_json, classes_to_json
 from gmmviz.files.model_file import method_from_json, method_to_json
 from gmmviz.files.stored_runs import Json, RunReader, RunWriter
 from gmmviz.model.bootstrap import Bootstrap, RatioTest
@@ -70,6 +71,7 @@ def _document_json(document: Document, writer: RunWriter) -> Json:
     def run_json(run: Run) -> Json:
         plain = {name: getattr(run, name) for name in ("kind", "seed", "first_iteration", "searched", "groups")}
         ends = {name: (mixture := getattr(run, name)) and writer.mixtures([mixture]) for name in ("start", "origin")}
+        plain["classes"] = run.classes and classes_to_json(run.classes)
         return plain | ends | {"method": method_to_json(run.method), "steps": writer.steps(run.steps)}
 
     def optimum_json(optimum: Optimum) -> Json:
@@ -83,7 +85,9 @@ def _document_json(document: Document, writer: RunWriter) -> Json:
     return {
         "format": FORMAT,
         "version": VERSION,
-        "data": {name: getattr(data, name) for name in ("columns", "weight_column", "label_column", "edited")}
+        "data": {
+            name: getattr(data, name) for name in ("columns", "weight_column", "label_column", "edited", "painted")
+        }
         | {"transform": data.transform and data.transform.to_json()},
         **{name: getattr(document, name) for name in ("k", "start", "seed", "names", "half")},
         "method": method_to_json(document.method),
@@ -97,13 +101,15 @@ def _document_json(document: Document, writer: RunWriter) -> Json:
         if replicates and replicates[0] in steps
         else None,
         "ratio_test": document.ratio_test and asdict(document.ratio_test),
+        "unknown": document.unknown and {"name": document.unknown[0], **writer.recording(document.unknown[1])},
     }
 
 
 def _dataset(stored: Json, table: Table) -> Dataset:
     transform = stored["transform"] and Transform.from_json(stored["transform"])
     chosen = (stored["weight_column"], stored["label_column"], bool(stored["edited"]))
-    return Dataset(table, tuple(stored["columns"]), transform, *chosen).prepared()
+    painted = (pair := stored.get("painted")) and (str(pair[0]), tuple(map(str, pair[1])))
+    return Dataset(table, tuple(stored["columns"]), transform, *chosen, painted).prepared()
 
 
 def _view(stored: Json, columns: int) -> View:
@@ -119,6 +125,7 @@ def _document(contents: Json, data: Dataset, reader: RunReader) -> Document:
         start, origin = (stored[name] and reader.mixtures(stored[name])[0] for name in ("start", "origin"))
         plain = {name: stored[name] for name in ("kind", "seed", "first_iteration", "searched")}
         steps, groups = reader.steps(stored["steps"]), stored["groups"] and tuple(stored["groups"])
+        plain["classes"] = stored.get("classes") and classes_from_json(stored["classes"])
         return Run(method_from_json(stored["method"]), start, origin=origin, steps=steps, groups=groups, **plain)
 
     def optimum_of(stored: Json) -> Optimum:
@@ -147,4 +154,5 @@ def _document(contents: Json, data: Dataset, reader: RunReader) -> Document:
         sweep and Sweep(sweep["done"], sweep["criterion"], tuple(map(candidate_of, sweep["candidates"]))),
         replicates and (run.steps[replicates["step"]], Bootstrap(1.0, reader.mixtures(replicates["replicates"]))),
         test and RatioTest(**test | {"simulated": tuple(test["simulated"])}),
+        (unknown := contents.get("unknown")) and (str(unknown["name"]), reader.recording(unknown)),
     )

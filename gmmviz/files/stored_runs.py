@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from gmmviz.data.mfcc import COLUMNS, Recording
 from gmmviz.model.em import Step
 from gmmviz.model.gaussians import Factors, Noise
 from gmmviz.model.mixture import Mixture
@@ -30,6 +31,10 @@ class RunWriter:
     def steps(self, steps: Sequence[Step]) -> Json:
         figures = [[s.iteration, s.log_likelihood, s.objective, bool(s.converged), s.floored] for s in steps]
         return self.mixtures([step.mixture for step in steps]) | {"figures": figures}
+
+    def recording(self, recording: Recording) -> Json:
+        self.arrays["recording.frames"], self.arrays["recording.times"] = recording.frames, recording.times
+        return {"seconds": recording.seconds}
 
 
 class RunReader:
@@ -57,6 +62,12 @@ class RunReader:
             Mixture.trusted(weights, means, Factors(covariances, whitening, log_det), noise)
             for weights, means, covariances, whitening, log_det, noise in zip(*arrays, log_dets, noises, strict=True)
         )
+
+    def recording(self, stored: Json) -> Recording:
+        frames, times = (np.asarray(self._array(f"recording.{part}"), dtype=float) for part in ("frames", "times"))
+        if not len(times) or frames.shape != (*times.shape, len(COLUMNS)) or not np.isfinite(frames).all():
+            raise ValueError("the recording has the wrong shape")
+        return Recording(frames, times, float(stored["seconds"]))
 
     def steps(self, stored: Json) -> tuple[Step, ...]:
         return tuple(

@@ -1,12 +1,15 @@
 """A table together with the choice of what in it is fitted."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain, count, islice
+from string import ascii_uppercase
 
 import numpy as np
 
 from gmmviz.arrays import Floats, Integers
-from gmmviz.data.table import Column, Table
+from gmmviz.data.table import Column, Table, distinct_names
 from gmmviz.data.transforms import Recipe, Transform
 from gmmviz.errors import InputError
 from gmmviz.model.points import Points, as_rows
@@ -22,6 +25,9 @@ class Dataset:
     weight_column: str | None = None
     label_column: str | None = None
     edited: bool = False  # points were added, removed or changed since the table was read
+    # A label column that was painted in, and its classes in a fixed order. Sorting would swap their colours and
+    # brushes whenever one gained its first point or lost its last.
+    painted: tuple[str, tuple[str, ...]] | None = None
 
     @classmethod
     def blank(cls, columns: tuple[str, ...] = ("x", "y")) -> "Dataset":
@@ -80,9 +86,27 @@ class Dataset:
         return Points(self.values, self.weights)
 
     @cached_property
+    def _classes(self) -> tuple[tuple[str, ...], Integers]:
+        if self.label_column is None:
+            return (), np.full(self.rows, -1)
+        names, codes = self.table.column(self.label_column).classes()
+        if self.painted is None or self.painted[0] != self.label_column:
+            return names, codes
+        places = {name: place for place, name in enumerate(dict.fromkeys((*self.painted[1], *names)))}
+        return tuple(places), np.array([*(places[name] for name in names), -1])[codes]
+
+    @property
     def labels(self) -> tuple[tuple[str, ...], Integers] | None:
-        classes = None if self.label_column is None else self.table.column(self.label_column).classes()
-        return classes if classes and 0 < len(classes[0]) <= MOST_CLASSES else None
+        return self._classes if 0 < len(self._classes[0]) <= MOST_CLASSES else None
+
+    def class_names(self, least: int) -> tuple[str, ...]:
+        """The classes, and names for new ones if they are fewer than `least`: numbers among numbers, else letters."""
+        names = self._classes[0]
+        if names and all(name.isdecimal() for name in names):
+            fresh: Iterable[str] = map(str, count(max(map(int, names)) + 1))
+        else:
+            fresh = chain(ascii_uppercase, (f"class {number}" for number in count(len(ascii_uppercase) + 1)))
+        return (*names, *islice((name for name in fresh if name not in names), max(least - len(names), 0)))
 
     def with_rows(self, values: Floats, label: int | None = None) -> "Dataset":
         """More rows, given as fitted, and all of class number `label` if there is one."""
@@ -90,13 +114,28 @@ class Dataset:
         cells = dict(zip(self.columns, raw.T, strict=True))
         if self.weight_column is not None:
             cells[self.weight_column] = np.ones(len(raw))
-        data = self
-        if label is not None:
-            name = self.label_column or "class"
-            if name not in self.table.names:
-                data = replace(self, table=self.table.with_column(Column(name, "label", np.full(self.rows, np.nan))))
-            data, cells[name] = replace(data, label_column=name), np.full(len(raw), float(label))
-        return replace(data, table=data.table.appended(cells), edited=True)
+        data = replace(self, table=self.table.appended(cells), edited=True)
+        if label is None:
+            return data
+        names, column = self.class_names(label + 1), self._labels_with(label, len(raw))
+        return replace(
+            data, table=data.table.with_column(column), label_column=column.name, painted=(column.name, names)
+        )
+
+    def _labels_with(self, label: int, rows: int) -> Column:
+        """The label column, made if need be, with more rows of one class."""
+        name = self.class_names(label + 1)[label]
+        if self.label_column is None:
+            heading = distinct_names([*self.table.names, "class"])[-1]
+            return Column.of_text(heading, "label", [None] * self.rows + [name] * rows)
+        column, members = self.table.column(self.label_column), self._classes[1] == label
+        if members.any():  # copying a member's cell keeps the way that it was written
+            return column.take(np.append(np.arange(self.rows), np.full(rows, members.argmax())))
+        if column.complaint() is None and name.isdecimal() and name == str(int(name)):
+            return column.appended(np.full(rows, float(name)))
+        names, codes = self._classes
+        written = (names[code] if code >= 0 else cell for code, cell in zip(codes.tolist(), column.text(), strict=True))
+        return Column.of_text(column.name, column.role, chain(written, [name] * rows))
 
     def keeping(self, rows: np.ndarray) -> "Dataset":
         return replace(self, table=self.table.take(rows), edited=True)

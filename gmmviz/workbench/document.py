@@ -1,7 +1,9 @@
 """All of a user's work as one immutable value, so that undo is a stack of documents that share their arrays."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
+from gmmviz.data.mfcc import Recording
 from gmmviz.model.bootstrap import Bootstrap, RatioTest
 from gmmviz.model.em import Step
 from gmmviz.model.method import Method
@@ -29,6 +31,7 @@ class Run:
     searched: bool = False
     steps: tuple[Step, ...] = ()  # those computed so far
     groups: tuple[int, ...] | None = None  # each component's class; such a run is complete as it stands
+    classes: Any = None  # with `groups`: the `files.classes.Classes` that the run ends in, with its held-out figures
     identity: object = field(default_factory=object)  # the same as the run grows
 
     @property
@@ -53,6 +56,7 @@ class Document:
     sweep: Sweep | None = None
     bootstrap: tuple[Step, Bootstrap] | None = None  # with the step that it was made for
     ratio_test: RatioTest | None = None
+    unknown: tuple[str, Recording] | None = None  # a recording whose speaker is asked for, and what to call it
     identity: object = field(default_factory=object)  # the same through every edit, until other data is opened
 
     @property
@@ -66,7 +70,11 @@ class Document:
 
     @property
     def mixture(self) -> Mixture | None:
-        return self.step.mixture if self.step else self.run and self.run.start
+        return self.step.mixture if self.step else self.run.start if self.run else None
+
+    @property
+    def classes(self) -> Any:
+        return self.run and self.run.classes
 
     @property
     def e_step_is_next(self) -> bool:

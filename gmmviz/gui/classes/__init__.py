@@ -1,0 +1,1 @@
+"""The Classes tab: one mixture per class, class brushes, and speakers."""

@@ -1,0 +1,97 @@
+"""What the Classes tab does: train, open speakers and saved classes, identify a recording, and save."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from gmmviz.data import audio, vowels
+from gmmviz.data.mfcc import Recording
+from gmmviz.data.table import Table
+from gmmviz.errors import InputError
+from gmmviz.files.classes import Progress, train_table
+from gmmviz.files.classes_file import load_classes
+from gmmviz.gui.opening import MOST_NOTES
+from gmmviz.workbench import analyses
+from gmmviz.workbench.bench import Bench, Notice
+from gmmviz.workbench.classes import table_to_train, with_classes, with_saved_classes, with_speakers
+from gmmviz.workbench.document import Document
+from gmmviz.workbench.jobs import Report
+
+
+def train(bench: Bench, priors: str) -> None:
+    """Train off the GUI thread, then play the fit from its start."""
+    before = bench.document
+    data, settings = before.data, {"covariance": before.method.covariance, "priors": priors, "seed": before.seed}
+
+    def snapshots(_: object) -> Iterator[Progress]:
+        return train_table(table_to_train(data), data.label_column, columns=data.outputs, **settings)  # type: ignore[arg-type]
+
+    def apply(document: Document, progress: Progress) -> Document:
+        if progress.classes is None:
+            return document
+        bench.player.play()
+        return with_classes(document, progress.classes, progress.classes.training.history)
+
+    analyses.follow(bench, "Train", snapshots, apply)
+
+
+def _open(bench: Bench, title: str, work: Callable[[Report], Document], then: Callable[[], object]) -> None:
+    def on_result(document: Document) -> None:
+        bench.pause()
+        bench.edit(title, lambda _: document)
+        bench.point_at(component=None, row=None, probe=None)
+        then()
+
+    bench.start_task(title, work, on_result=on_result)
+
+
+def open_speakers(bench: Bench, read: Callable[[Report], Table]) -> None:
+    before = bench.document
+
+    def mention_notes() -> None:
+        if notes := bench.document.data.table.notes:
+            more = f" The Classes tab lists all {len(notes):,}." * (len(notes) > MOST_NOTES)
+            bench.notice = Notice(" ".join(notes[:MOST_NOTES]) + more)
+
+    _open(bench, "Open speakers", lambda report: with_speakers(before, read(report)), mention_notes)
+
+
+def open_classes(bench: Bench, path: Path) -> None:
+    before = bench.document
+
+    def work(_: Report) -> Document:
+        return with_saved_classes(before, load_classes(path))
+
+    _open(bench, "Open classes", work, lambda: None)
+
+
+def _identify(bench: Bench, hear: Callable[[], tuple[str, Recording]]) -> None:
+    if (classes := bench.document.classes) is None or not classes.from_audio:
+        raise InputError("There are no speakers to compare a recording with. Open a folder of them and press Train.")
+
+    def on_result(unknown: tuple[str, Recording]) -> None:
+        bench.edit("Identify recording", replace, unknown=unknown)
+
+    bench.start_task("Listening", lambda _: hear(), on_result=on_result)
+
+
+def identify(bench: Bench, path: Path) -> None:
+    _identify(bench, lambda: (path.name, audio.read_recording(path)))
+
+
+def identify_synthetic(bench: Bench, seed: int) -> None:
+    def hear() -> tuple[str, Recording]:
+        voice, recording = vowels.unknown_recording(seed)
+        return f"a new recording of {voice}", recording
+
+    _identify(bench, hear)
+
+
+def save(bench: Bench, path: Path) -> None:
+    classes, source = bench.document.classes, bench.document.data.table.source
+    bench.start_task(
+        f"Saving {path.name}",
+        lambda _: classes.save(path, [source]),
+        on_result=lambda _: bench.tell(f"Saved {path}"),
+        fragile=False,
+    )

@@ -1,0 +1,71 @@
+"""Who spoke an unknown recording: the speakers ranked, and the evidence building up as it goes on."""
+
+from functools import partial
+
+from PySide6.QtCore import QVariantAnimation
+from PySide6.QtWidgets import QWidget
+
+from gmmviz.gui.canvas.frame_view import FrameView
+from gmmviz.gui.classes.results import class_colours, mark_rows
+from gmmviz.gui.panels.listing import Entry, Listing
+from gmmviz.gui.widgets import column, described, label
+from gmmviz.scene.evidence import evidence_chart
+from gmmviz.workbench.bench import Bench
+from gmmviz.workbench.classes import Verdict
+from gmmviz.workbench.jobs import Latest
+
+DRAWING_MILLISECONDS = 1500
+
+
+class Identification(QWidget):
+    def __init__(self, bench: Bench) -> None:
+        super().__init__()
+        self._bench = bench
+        self._verdicts: Latest[Verdict] = bench.derive()
+        self._verdict: Verdict | None = None
+        self._colours: list[str] = []
+        self._words = label(wrap=True)
+        self._words.setObjectName("speaker")
+        self._chart = described(
+            FrameView(),
+            "Evidence over time",
+            "Each speaker's running total of log-likelihood, above or below that of the average speaker",
+        )
+        self._chart.setObjectName("evidence")
+        self._ranking = Listing("Ranking", "How far each speaker ends behind the best, in log-likelihood", most_rows=6)
+        self._ranking.setObjectName("ranking")
+        self._ranking.heading.hide()
+        self._drawing = QVariantAnimation(self, startValue=0.0, endValue=1.0, duration=DRAWING_MILLISECONDS)
+        self._drawing.valueChanged.connect(self._draw)
+        self.setLayout(column(self._words, self._chart, self._ranking))
+        self.hide()
+
+    def _draw(self) -> None:
+        if (verdict := self._verdict) is not None:
+            theme, share = self._bench.theme, self._drawing.currentValue()
+            frame = evidence_chart(verdict.recording.times, verdict.evidence, self._colours, theme, share)
+            self._chart.show_frame(frame, theme)
+
+    def refresh(self) -> None:
+        classes, unknown = self._bench.document.classes, self._bench.document.unknown
+        if classes is None or unknown is None or not classes.from_audio:
+            self.hide()
+            return
+        title, recording = unknown
+        verdict = self._verdicts.want((classes, recording), partial(Verdict.of, classes.classifier, recording))
+        if verdict is None:
+            return
+        fresh, self._verdict, self._colours = verdict is not self._verdict, verdict, class_colours(self._bench)
+        ranking = verdict.ranking.tolist()
+        self._words.setText(f"Of these speakers, {title} is most like {classes.names[ranking[0]]}.")
+        entries = [
+            Entry((classes.names[at], f"{verdict.behind[at]:.1f}" if at != ranking[0] else "best")) for at in ranking
+        ]
+        self._ranking.fill(("Speaker", "Behind by"), entries, self._bench.theme)
+        mark_rows(self._ranking, [self._colours[at] for at in ranking])
+        self._chart.setFixedHeight(10 * self.fontMetrics().height())
+        self.show()
+        if fresh:
+            self._drawing.stop()
+            self._drawing.start()
+        self._draw()

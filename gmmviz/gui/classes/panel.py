@@ -1,0 +1,199 @@
+"""The Classes tab: where the classes come from, training, and its results."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from itertools import count
+from pathlib import Path
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QGridLayout, QToolButton, QWidget
+
+from gmmviz.data import audio, vowels
+from gmmviz.errors import InputError
+from gmmviz.files.class_rows import accuracy_words
+from gmmviz.gui.canvas.view import Canvas
+from gmmviz.gui.classes import commands
+from gmmviz.gui.classes.brushes import Brushes
+from gmmviz.gui.classes.identification import Identification
+from gmmviz.gui.classes.results import Results
+from gmmviz.gui.dialogs.paths import ask_for_folder, ask_to_open, ask_to_save
+from gmmviz.gui.exporting import stem_of
+from gmmviz.gui.widgets import GAP, button, choice, column, label, put, row, tip_text
+from gmmviz.model.classes import PRIORS
+from gmmviz.workbench import edits
+from gmmviz.workbench.bench import Bench
+from gmmviz.workbench.classes import holds_frames
+
+RECORDINGS = f"Recordings ({' '.join(f'*{ending}' for ending in audio.READABLE)});;All files (*)"
+MOST_NOTES_LISTED = 200
+BUTTONS = {
+    "train": ("Train", "Fit a mixture to each class, choosing each K on validation data"),
+    "probe_classes": ("Probe", "Point at the canvas to see the posterior of each class there"),
+    "save_classes": ("Save classes…", "A file for gmmviz classify, or to open here again"),
+    "speaker_folder": ("Open a folder…", "A folder with a subfolder of recordings for each speaker"),
+    "synthetic_voices": ("Synthetic voices", "Four made-up voices saying synthesised vowels"),
+    "identify": ("Identify a recording…", "Rank the speakers for a recording. You can also drop one on the window"),
+    "identify_synthetic": ("Synthesise one", "A new recording of one of the synthetic voices, not used in training"),
+}
+
+
+class ClassesPanel(QWidget):
+    def __init__(self, bench: Bench, canvas: Canvas) -> None:
+        super().__init__()
+        self._bench, self._canvas = bench, canvas
+        self._identity: object = None
+        self._offered: tuple[str | None, ...] = ()
+        self._takes = count()
+        self._buttons: dict[str, QToolButton] = {}
+        self._label = choice("Label column", "The column that holds each row's class", (), self._choose_label)
+        self._label.setObjectName("label_column")
+        self._priors = choice(
+            "Priors",
+            "observed: each class's share of the rows. equal: all alike. Train again to apply.",
+            zip(PRIORS, PRIORS, strict=True),
+            lambda _: None,
+        )
+        self._priors.setObjectName("priors")
+        self.brushes = Brushes(bench, canvas)
+        settings = QGridLayout()
+        settings.setSpacing(GAP)
+        fields = (("Labels", row(self._label)), ("Priors", row(self._priors, self._button("train", self.train))))
+        for at, (name, field) in enumerate(fields):
+            settings.addWidget(label(name), at, 0)
+            settings.addLayout(field, at, 1)
+        settings.setColumnStretch(1, 1)
+        self._summary = label(wrap=True)
+        self._summary.setObjectName("accuracy")
+        self._notes = label(tone="muted", wrap=True)
+        self._notes.setObjectName("class_notes")
+        self._notes.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self._identification, self._results = Identification(bench), Results(bench)
+        self._unknowns, self._uses = QWidget(), QWidget()
+        self._unknowns.setLayout(
+            row(
+                self._button("identify", self._ask_for_recording),
+                self._button("identify_synthetic", self.identify_synthetic_recording),
+                None,
+            )
+        )
+        self._uses.setLayout(
+            row(self._button("probe_classes", self._toggle_probe), self._button("save_classes", self._save), None)
+        )
+        self._buttons["probe_classes"].setCheckable(True)
+        sources = row(
+            label("Speakers"),
+            self._button("speaker_folder", self.ask_for_speakers),
+            self._button("synthetic_voices", self.open_synthetic_voices),
+            None,
+        )
+        parts = (self.brushes, self._summary, self._unknowns, self._identification, self._results, self._uses)
+        self.setLayout(column(settings, *parts, self._notes, None, sources, margin=GAP))
+
+    def _button(self, name: str, do: Callable[[], object]) -> QToolButton:
+        self._buttons[name] = made = button(*BUTTONS[name], partial(self._attempt, do))
+        made.setObjectName(name)
+        return made
+
+    def _attempt(self, do: Callable[[], object]) -> None:
+        try:
+            do()
+        except InputError as error:
+            self._bench.complain(error)
+
+    def train(self) -> None:
+        self.refresh()  # newly opened data brings its own priors
+        commands.train(self._bench, self._priors.currentData())
+
+    def ask_for_speakers(self) -> None:
+        if (folder := ask_for_folder(self, "Open a folder with a subfolder for each speaker")) is not None:
+            self.open_path(folder)
+
+    def open_path(self, path: Path) -> None:
+        """A folder of speakers, a recording to identify, or saved classes."""
+        if audio.is_folder(path):
+            commands.open_speakers(self._bench, partial(audio.read_folder, path))
+        elif audio.is_audio(path):
+            commands.identify(self._bench, path)
+        else:
+            commands.open_classes(self._bench, path)
+
+    def open_synthetic_voices(self) -> None:
+        self._takes = count()
+        commands.open_speakers(self._bench, lambda _: vowels.training_table())
+
+    def identify_synthetic_recording(self) -> None:
+        """Each call takes the next voice."""
+        self._attempt(partial(commands.identify_synthetic, self._bench, next(self._takes)))
+
+    def _ask_for_recording(self) -> None:
+        if (path := ask_to_open(self, "Identify a recording", RECORDINGS)) is not None:
+            commands.identify(self._bench, path)
+
+    def _save(self) -> None:
+        name = f"{stem_of(self._bench.document)}-classes.json"
+        if (path := ask_to_save(self, "Save classes", name, "Classes (*.json)")) is not None:
+            commands.save(self._bench, path)
+
+    def _toggle_probe(self) -> None:
+        self._canvas.chosen_tool = "point" if self._canvas.tool == "probe" else "probe"
+        self._bench.point_at(row=None, probe=None)
+
+    def _choose_label(self, name: str | None) -> None:
+        data = replace(self._bench.document.data, label_column=name)
+        self._canvas.brush = None
+
+        def on_result(_: object) -> None:
+            self._bench.edit("Choose labels", edits.with_columns, data)
+            self._bench.look(colouring="label" if name else "blend")
+
+        self._bench.start_task("Choose labels", lambda _: data.prepared(), on_result=on_result)
+
+    def _offer_labels(self) -> None:
+        data = self._bench.document.data
+        names = tuple(dict.fromkeys((None, *data.table.labels, data.label_column)))
+        if names != self._offered:
+            self._offered = names
+            with QSignalBlocker(self._label):
+                self._label.clear()
+                for name in names:
+                    self._label.addItem("none" if name is None else name, name)
+        with QSignalBlocker(self._label):
+            self._label.setCurrentIndex(names.index(data.label_column))
+
+    def _hinder(self, name: str, obstacle: str | None) -> None:
+        self._buttons[name].setEnabled(obstacle is None)
+        self._buttons[name].setToolTip(tip_text(obstacle or BUTTONS[name][1]))
+
+    def _next_step(self) -> str:
+        data = self._bench.document.data
+        if holds_frames(data):
+            return "Each point is 25 ms of speech. Train fits a mixture to each speaker."
+        if data.label_column is not None:
+            return "Train fits a mixture to each class, and classifies by Bayes' rule."
+        if data.drawable:
+            return "Pick a class above and paint it with Point or Spray. Paint two or more, then press Train."
+        return "Choose the column that holds the classes. Data > Columns can make any column a label."
+
+    def refresh(self) -> None:
+        document = self._bench.document
+        data, classes = document.data, document.classes
+        if document.identity is not self._identity:
+            self._identity = document.identity
+            put(self._priors, "equal" if holds_frames(data) else "observed")
+        self._offer_labels()
+        self._summary.setText(self._next_step() if classes is None else accuracy_words(classes))
+        labelled = data.rows and data.label_column is not None
+        self._hinder("train", None if labelled else "There are no labelled points yet: paint some, or open a file.")
+        transformed = "A classes file takes the columns as they are. Take the transforms off in Data > Columns."
+        self._hinder("save_classes", None if data.transform is None else transformed)
+        self._buttons["probe_classes"].setChecked(self._canvas.tool == "probe")
+        self._uses.setVisible(classes is not None)
+        self._unknowns.setVisible(classes is not None and classes.from_audio)
+        self._buttons["identify_synthetic"].setVisible(classes is not None and vowels.VOICES[0].name in classes.names)
+        notes = (*(data.table.notes if holds_frames(data) else ()), *(classes.notes if classes else ()))
+        more = [f"And {len(notes) - MOST_NOTES_LISTED:,} more."] * (len(notes) > MOST_NOTES_LISTED)
+        self._notes.setText("\n".join((*notes[:MOST_NOTES_LISTED], *more)))
+        self._notes.setVisible(bool(notes))
+        for part in (self.brushes, self._identification, self._results):
+            part.refresh()

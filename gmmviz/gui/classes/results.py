@@ -1,0 +1,79 @@
+"""What training found: each class's K, the held-out confusion table, and the probe's posterior by class."""
+
+from collections.abc import Sequence
+
+from PySide6.QtWidgets import QWidget
+
+from gmmviz.files.class_rows import class_table, confusion_table
+from gmmviz.files.classes import Classes
+from gmmviz.gui.panels.listing import Entry, Listing
+from gmmviz.gui.panels.results import MOST_CONFUSION_CELLS
+from gmmviz.gui.style import swatch
+from gmmviz.gui.widgets import column, tip_text
+from gmmviz.workbench.bench import Bench
+from gmmviz.workbench.classes import class_posteriors
+
+
+def class_colours(bench: Bench) -> list[str]:
+    """The colour on the canvas of each class that was trained."""
+    document = bench.document
+    return [bench.theme.component(document.names.index(name)) for name in document.classes.names]
+
+
+def mark_rows(listing: Listing, colours: Sequence[str]) -> None:
+    for at, colour in enumerate(colours):
+        if (item := listing.table.item(at, 0)) is not None:
+            item.setIcon(swatch(colour))
+
+
+class Results(QWidget):
+    def __init__(self, bench: Bench) -> None:
+        super().__init__()
+        self._bench = bench
+        self._classes = Listing("Classes", "Each class's K, chosen on validation data, and its prior", most_rows=10)
+        self._classes.setObjectName("class_table")
+        self._classes.heading.hide()
+        self._confusion = Listing(
+            "Held out: true class (rows) by predicted", "How many of each true class went to each class", most_rows=10
+        )
+        self._confusion.setObjectName("confusion")
+        self._shown: object = None
+        self.setLayout(column(self._classes, self._confusion))
+
+    def refresh(self) -> None:
+        classes = self._bench.document.classes
+        self.setVisible(classes is not None)
+        if classes is None:
+            return
+        colours = class_colours(self._bench)
+        self._fill_classes(classes, colours)
+        if (wanted := (classes, self._bench.theme, self.font())) != self._shown:
+            self._shown = wanted
+            self._fill_confusion(classes, colours)
+
+    def _fill_classes(self, classes: Classes, colours: list[str]) -> None:
+        document, focus = self._bench.document, self._bench.focus
+        (_, unit, *_), lines = class_table(classes)
+        header = ["Class", "Files" if classes.from_audio else unit.capitalize(), "Prior", "K"]
+        cells = [[str(name), f"{count:,}", f"{prior:.2f}", str(k)] for name, count, prior, k in lines]
+        point, likeliest = focus.probe if focus.row is None else document.data.values[focus.row], None
+        if point is not None:
+            posteriors = class_posteriors(document, point)[[document.names.index(name) for name in classes.names]]
+            header.append("Probe")
+            cells = [[*line, f"{posterior:.3f}"] for line, posterior in zip(cells, posteriors, strict=True)]
+            likeliest = int(posteriors.argmax())
+        entries = [Entry(tuple(line), greyed=likeliest not in (None, at)) for at, line in enumerate(cells)]
+        self._classes.fill(header, entries, self._bench.theme)
+        mark_rows(self._classes, colours)
+
+    def _fill_confusion(self, classes: Classes, colours: list[str]) -> None:
+        """Names would not fit across, so the columns are headed by the classes' colours."""
+        shown = classes.accuracy is not None and len(colours) ** 2 <= MOST_CONFUSION_CELLS
+        lines = confusion_table(classes)[1] if shown else []
+        entries = [Entry((str(name), *(str(count or "·") for count in counts))) for name, *counts in lines]
+        self._confusion.fill(["True", *[""] * len(colours)], entries, self._bench.theme)
+        mark_rows(self._confusion, colours)
+        for place, (name, colour) in enumerate(zip(classes.names, colours, strict=True), start=1):
+            if (heading := self._confusion.table.horizontalHeaderItem(place)) is not None:
+                heading.setIcon(swatch(colour))
+                heading.setToolTip(tip_text(f"Predicted as {name}"))

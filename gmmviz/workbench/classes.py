@@ -1,0 +1,93 @@
+"""One mixture per class as a run that the canvas and the timeline can show, and what it says of a point or a voice."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from gmmviz.arrays import Floats, Integers
+from gmmviz.data import audio
+from gmmviz.data.mfcc import Recording
+from gmmviz.data.table import Table
+from gmmviz.errors import InputError
+from gmmviz.model.classifier import Classifier
+from gmmviz.model.em import Step
+from gmmviz.model.method import Method
+from gmmviz.workbench import edits
+from gmmviz.workbench.dataset import Dataset
+from gmmviz.workbench.document import Document, Run
+
+
+def holds_frames(data: Dataset) -> bool:
+    """Whether the rows are frames of recordings."""
+    return {audio.RECORDING, *audio.COLUMNS} <= set(data.table.names)
+
+
+def table_to_train(data: Dataset) -> Table:
+    """A table with the label column and `data.outputs`."""
+    if data.label_column is None:
+        raise InputError("There are no classes yet. Paint some with the brushes, or choose a label column.")
+    if data.weight_column is not None:
+        raise InputError("Classes cannot be trained with row weights. Take the weights off in Data > Columns.")
+    if holds_frames(data) and (data.columns != audio.COLUMNS or data.transform is not None):
+        # Anything else would be held out frame by frame, and neighbouring frames would flatter the accuracy.
+        raise InputError("Speakers are trained on all 13 MFCCs with no transform. Put them back in Data > Columns.")
+    if data.transform is None:
+        return data.table
+    return Table.from_array(data.values, data.outputs).with_column(data.table.column(data.label_column))
+
+
+def with_speakers(document: Document, table: Table) -> Document:
+    """The frames of recordings, coloured by speaker and not yet fitted."""
+    return replace(edits.opened(document, Dataset.of(table).prepared()), run=None).viewing(colouring="label")
+
+
+def with_classes(document: Document, classes: Any, steps: Sequence[Step]) -> Document:
+    """The run that led to `classes`, at its start. Each class takes the colour that its points have."""
+    classifier, labels = classes.classifier, document.data.labels
+    known = labels is not None and set(classifier.names) <= set(labels[0])
+    names = labels[0] if labels and known else classifier.names
+    groups = tuple(names.index(classifier.names[group]) for group in classifier.groups)
+    start = steps[0].mixture if steps else classifier.joint
+    run = Run(Method(classes.covariance), start, seed=classes.seed, steps=tuple(steps), groups=groups, classes=classes)
+    shown = replace(edits.with_run(document, run), names=names, optima=())
+    return shown.viewing(colouring="label" if known else "blend")
+
+
+def with_saved_classes(document: Document, classes: Any) -> Document:
+    """Classes from a file, over the document's rows if it has any. Speakers need no rows, so others give way."""
+    old, joint = document.data, classes.classifier.joint
+    if not old.rows or (classes.from_audio and not holds_frames(old)):
+        alone = edits.opened(document, Dataset.blank(classes.columns)).viewing(limits=None, equal_scales=False)
+        return with_classes(alone, classes, ())
+    label = classes.label if classes.label in old.table.names else old.label_column
+    data = replace(old, columns=classes.columns_in(old.table), transform=None, label_column=label).prepared()
+    total = float(np.nansum(joint.score_samples(data.values)))
+    return replace(with_classes(edits.with_columns(document, data), classes, [Step(0, joint, total, total)]), half=1)
+
+
+def class_posteriors(document: Document, point: Floats) -> Floats:
+    """The probability of each of `document.names` at a point, by the step on show."""
+    assert document.run is not None and document.run.groups is not None and document.mixture is not None
+    members = np.eye(len(document.names))[list(document.run.groups)]
+    return document.mixture.predict_proba(point[None])[0] @ members
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    """Who spoke a recording. Both arrays of scores have the speakers in the classifier's order."""
+
+    recording: Recording
+    evidence: Floats  # (frames, speakers): running totals of log-likelihood, about their mean over the speakers
+    behind: Floats  # (speakers,): how far each one's log-posterior ends below the best
+
+    @classmethod
+    def of(cls, classifier: Classifier, recording: Recording) -> "Verdict":
+        evidence = classifier.evidence(recording.frames)
+        odds = classifier.log_odds(evidence[-1])
+        return cls(recording, evidence - evidence.mean(axis=1, keepdims=True), odds.max() - odds)
+
+    @property
+    def ranking(self) -> Integers:
+        return np.argsort(self.behind, kind="stable")
