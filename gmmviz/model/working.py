@@ -1,11 +1,12 @@
 """The numbers behind a posterior and behind each half-step, laid out so that they can be checked by hand."""
 
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 
 from gmmviz.arrays import Booleans, Floats, Integers
-from gmmviz.model.em import expect
+from gmmviz.model.em import Step, expect, steps
 from gmmviz.model.gaussians import LOG_2PI, Factors, Noise
 from gmmviz.model.kernel import EMPTY_SHARE
 from gmmviz.model.method import Method
@@ -120,6 +121,17 @@ class Sums:
             (np.abs(new.means[k] - self.means[k]) <= SAME * widths + 1e-14 * np.abs(self.means[k])).all()
             and (np.abs(new.covariances[k] - self.covariances[k]) <= SAME * np.outer(widths, widths)).all()
         )
+
+
+def next_step(points: Points, mixture: Mixture, method: Method) -> Step:
+    return next(islice(steps(points, mixture, method), 1, None))
+
+
+def is_leap(points: Points, old: Mixture, new: Mixture, method: Method) -> bool:
+    """Whether `new` is other than one iteration on from `old`, as some of a search's steps are."""
+    plain = next_step(points, old, method).mixture
+    shifts = np.abs(plain.means - new.means) - 1e-14 * np.abs(new.means)
+    return bool((shifts > SAME * new.standard_deviations).any() or np.abs(plain.weights - new.weights).max() > SAME)
 
 
 def sums_of(points: Points, old: Mixture, method: Method) -> Sums:

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 SIZE = 16
 # The formulas' type against the height of a line of the window's text, and the space between two of them.
-SIZE_IN_LINES = 1.0
+SIZE_IN_LINES = 0.92
 LEADING = 7
 _STAND_IN_INK = "#010203"
 _one_at_a_time = threading.Lock()  # ziamath reads its font through one open file

@@ -4,12 +4,13 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QSize, Qt
-from PySide6.QtGui import QColor, QResizeEvent
+from PySide6.QtGui import QColor, QFont, QResizeEvent
 from PySide6.QtWidgets import QApplication, QHeaderView, QMenu, QTableView, QToolButton, QWidget
 
 from gmmviz.gui.style import swatch
 from gmmviz.gui.widgets import button, column, label, plain_table, row, tip_text
-from gmmviz.gui.working.sheet import MOST_COPIED_ROWS, USUAL_DIGITS, Grid, cell_text, copied_text
+from gmmviz.gui.working.sheet import MOST_COPIED_ROWS, USUAL_DIGITS, Fixed, Grid, cell_text, copied_text
+from gmmviz.scene.theme import rgba
 from gmmviz.workbench.bench import Bench
 
 Index = QModelIndex | QPersistentModelIndex
@@ -17,6 +18,7 @@ Role, Align = Qt.ItemDataRole, Qt.AlignmentFlag
 FORMATS = {"csv": "CSV", "markdown": "Markdown", "latex": "LaTeX"}
 FEWEST_DIGITS, ALL_DIGITS = 3, 15
 PADDING, SWATCH = 9, 10
+TINT = 0.3
 MEASURED_LINES, MEASURED_COLUMNS = 20, 8
 _NOTHING = Grid("", "", (), 0, lambda at: ())
 
@@ -50,8 +52,6 @@ class GridModel(QAbstractTableModel):
             return self.grid.header[section]
         if role == Role.ToolTipRole:
             return tip_text(self.grid.header[section])
-        if role == Role.ForegroundRole and self.grid.header_colours and (code := self.grid.header_colours[section]):
-            return QColor(code)
         return _alignment(section) if role == Role.TextAlignmentRole else None
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
@@ -69,7 +69,18 @@ class GridModel(QAbstractTableModel):
         return swatch(code) if not place and (code := self.grid.colours(at)) else None
 
     def background(self, at: int, place: int) -> QColor | None:
+        if self.grid.tints and (code := self.grid.tints[place]):
+            share = self.grid.line(at)[place]
+            return QColor(*rgba(code, TINT * (share.value if isinstance(share, Fixed) else share == 1)))
         return QColor(self._bench.theme.border) if at == self.grid.current else None
+
+    def font(self, at: int, place: int) -> QFont | None:
+        """Among shaded cells, a grey background would not be enough to mark the current line."""
+        if not self.grid.tints or at != self.grid.current:
+            return None
+        font = QFont()
+        font.setBold(True)
+        return font
 
 
 def _alignment(place: int) -> int:
@@ -80,13 +91,21 @@ _READERS: dict[int, Any] = {
     Role.DisplayRole: GridModel.text,
     Role.ToolTipRole: GridModel.tip,
     Role.DecorationRole: GridModel.swatch,
+    Role.FontRole: GridModel.font,
     Role.BackgroundRole: GridModel.background,
     Role.TextAlignmentRole: lambda model, at, place: _alignment(place),
 }
 
 
+def menu_button(text: str, tip: str) -> tuple[QToolButton, QMenu]:
+    made = button(f"{text} ▾", tip, outlined=False)
+    made.setMenu(menu := QMenu(made))
+    made.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+    return made, menu
+
+
 class GridView(QWidget):
-    def __init__(self, bench: Bench) -> None:
+    def __init__(self, bench: Bench, *beside_title: QWidget) -> None:
         super().__init__()
         self._bench = bench
         self._model = GridModel(bench)
@@ -104,15 +123,11 @@ class GridView(QWidget):
         table.horizontalHeader().setMinimumSectionSize(PADDING)
         table.pressed.connect(self._pick)
         table.selectionModel().currentChanged.connect(self._move)
-        copy = button(
-            "Copy ▾", f"Copy this table, of up to {MOST_COPIED_ROWS:,} rows, to the digits chosen", None, False
-        )
-        menu = QMenu(copy)
+        copy, menu = menu_button("Copy", f"Copy this table, of up to {MOST_COPIED_ROWS:,} rows, to the digits chosen")
         for kind, name in FORMATS.items():
             menu.addAction(f"As {name}", partial(self._copy, kind)).setObjectName(f"copy_table_{kind}")
-        copy.setMenu(menu)
-        copy.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        top = row(self._title, copy)
+        top = row(self._title, *beside_title, copy)
+        top.setSpacing(0)
         top.setStretch(0, 1)
         layout = column(top, table)
         layout.setSpacing(2)
@@ -140,9 +155,9 @@ class GridView(QWidget):
 
     def _pick(self, index: QModelIndex) -> None:
         if index.isValid() and (pick := self._model.grid.pick) is not None:
-            self.picked(pick(index.row(), index.column()))
+            self._point_at(pick(index.row(), index.column()))
 
-    def picked(self, changes: dict[str, Any]) -> None:
+    def _point_at(self, changes: dict[str, Any]) -> None:
         """The table may be a moment behind the document, so what it names must still exist."""
         document, probe = self._bench.document, changes.get("probe")
         if (

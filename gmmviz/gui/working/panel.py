@@ -4,14 +4,19 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QButtonGroup, QLineEdit, QSizePolicy, QWidget
 
 from gmmviz.errors import InputError
 from gmmviz.gui.canvas.frame_view import FrameView
-from gmmviz.gui.widgets import GAP, button, choice, column, described, label, row
+from gmmviz.gui.widgets import GAP, button, column, described, label, row
+from gmmviz.gui.working.bound import bound_sheet
+from gmmviz.gui.working.e_step import e_step_sheet
 from gmmviz.gui.working.formula import Formulas
-from gmmviz.gui.working.grid_view import GridView
+from gmmviz.gui.working.grid_view import GridView, menu_button
+from gmmviz.gui.working.m_step import m_step_sheet
 from gmmviz.gui.working.point import point_sheet, typed_point
+from gmmviz.gui.working.samples import sample_sheet
 from gmmviz.gui.working.sheet import USUAL_DIGITS, Request, Sheet, cell_text
 from gmmviz.workbench import analyses
 from gmmviz.workbench.bench import Bench
@@ -20,9 +25,14 @@ from gmmviz.workbench.player import FASTEST_GLIDE
 
 PAGES: dict[str, tuple[str, Callable[[Request], Sheet]]] = {
     "Point": ("Bayes' rule for one point", point_sheet),
+    "E-step": ("The responsibilities of the last E-step", e_step_sheet),
+    "M-step": ("The sums behind the last M-step", m_step_sheet),
+    "Bound": ("Why the likelihood rises", bound_sheet),
+    "Sample": ("New points from the model: component first, then point", sample_sheet),
 }
-DIGITS = (("Auto", None), *((str(digits), digits) for digits in (2, 3, 4, 5, 6, 7, 8, 10, 12, 15)))
-CHART_LINES = (6.5, 11)
+DIGITS = (None, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15)
+TONES = {"heading": "heading", "lead": "muted", "verdict": "", "subject": "heading", "notes": "muted"}
+CHART_LINES = (6.2, 10)
 _WAITING = Sheet(lead="Working it out…")
 
 
@@ -61,34 +71,34 @@ class WorkingPanel(QWidget):
         self._problem = label(tone="warning", wrap=True)
         self._problem.hide()
         self._entry = QWidget()
-        self._entry.setLayout(column(row(label("Point"), self._field), self._problem))
+        self._entry.setLayout(column(row(label("x ="), self._field), self._problem))
         self._draw = button(f"Draw {analyses.SAMPLES} points", "Sample from the model", partial(analyses.sample, bench))
         self._draw.setObjectName("draw_samples")
-        self._texts = {
-            part: label(tone=tone, wrap=True)
-            for part, tone in (("heading", "heading"), ("lead", "muted"), ("verdict", ""), ("subject", "heading"), ("notes", "muted"))
-        }  # fmt: skip
+        self._texts = {part: label(tone=tone, wrap=True) for part, tone in TONES.items()}
         for part, text in (*self._texts.items(), ("problem", self._problem)):
             text.setObjectName(f"working_{part}")
         self._rule, self._worked = Formulas("working_rule"), Formulas("worked_formulas")
-        self._charts, self._grids = (FrameView(), FrameView()), (GridView(bench), GridView(bench))
-        digits = choice(
-            "Digits",
-            "How many digits are shown and copied. Auto shows as many as fit, up to 6",
-            DIGITS,
-            self._set_digits,
-        )
-        digits.setObjectName("digits")
-        self._footer = QWidget()
-        self._footer.setLayout(row(None, label("Digits", "muted"), digits))
+        self._charts, self._grids = (FrameView(), FrameView()), (GridView(bench, self._digits_menu()), GridView(bench))
         heading, lead, verdict, subject, notes = self._texts.values()
         self.setLayout(
             column(
-                *(switch, self._entry, heading, lead, self._rule, self._draw, self._charts[0], self._grids[0], verdict),
-                *(self._charts[1], self._grids[1], subject, self._worked, notes, None, self._footer),
+                *(switch, self._entry, heading, lead, self._rule, self._draw, *self._charts),
+                *(self._grids[0], verdict, self._grids[1], subject, self._worked, notes, None),
                 margin=GAP,
             )
         )
+
+    def _digits_menu(self) -> QWidget:
+        made, menu = menu_button("Digits", "How many digits are shown and copied")
+        group = QActionGroup(menu)
+        for digits in DIGITS:
+            text = str(digits or f"As many as fit, up to {USUAL_DIGITS}")
+            action = menu.addAction(text, partial(self._set_digits, digits))
+            action.setObjectName(f"digits_{digits or 'auto'}")
+            action.setCheckable(True)
+            action.setChecked(digits is None)
+            group.addAction(action)
+        return made
 
     def show_page(self, page: str) -> None:
         self.page = page
@@ -162,4 +172,3 @@ class WorkingPanel(QWidget):
                 chart.setFixedHeight(round(CHART_LINES[at] * (self.fontMetrics().height() + 2)))
                 chart.show_frame(sheet.charts[at], theme)
             grid.show_grid(sheet.grids[at] if at < len(sheet.grids) else None, self._digits)
-        self._footer.setVisible(bool(sheet.grids))

@@ -6,17 +6,24 @@ import numpy as np
 
 from gmmviz.arrays import Floats
 from gmmviz.errors import InputError
-from gmmviz.gui.working.sheet import Cell, Grid, Logged, Request, Sheet, cell_text, formulas
+from gmmviz.gui.working.sheet import (
+    NO_MODEL,
+    Cell,
+    Grid,
+    Logged,
+    Request,
+    Sheet,
+    bayes_rule,
+    cell_text,
+    formulas,
+    fraction,
+)
 from gmmviz.model.mixture import Mixture
 from gmmviz.model.points import as_rows
 from gmmviz.model.working import Bayes, bayes
 from gmmviz.workbench.draft import typed_number
 
-RULE = (
-    r"P(k \mid x) = \frac{\pi_k \, \mathcal{N}(x \mid \mu_k, \Sigma_k)}"
-    r"{\sum_j \pi_j \, \mathcal{N}(x \mid \mu_j, \Sigma_j)}"
-)
-NO_MODEL = "There is no model yet. Add points and press Step, or choose Model > Type a model."
+RULE = r"P(k \mid x) = " + bayes_rule("x")
 MISSING = ("?", "–", "na", "nan")
 
 
@@ -82,7 +89,7 @@ def _terms(request: Request, working: Bayes, title: str, current: int) -> Grid:
     lines.append(("Total", None, None, Logged(working.log_total), 1))
     header = ("k", "Prior", "Density", "Product", "Posterior")
     return Grid(
-        "posteriors", title, header, len(lines), lines.__getitem__, request.term_colour, (), current, request.pick_term
+        "posteriors", title, header, len(lines), lines.__getitem__, request.term_colour, current, request.pick_term
     )
 
 
@@ -93,20 +100,18 @@ def _classes(request: Request, working: Bayes, groups: tuple[int, ...]) -> tuple
         for at, (prior, log) in enumerate(zip(priors.tolist(), log_posteriors.tolist(), strict=True))
     ]
     best, header = int(log_posteriors.argmax()), ("Class", "Prior", "Posterior")
-    grid = Grid(
-        "class_posteriors", "By class", header, len(lines), lines.__getitem__, request.theme.component, (), best
-    )
+    grid = Grid("class_posteriors", "By class", header, len(lines), lines.__getitem__, request.theme.component, best)
     posterior = cell_text(lines[best][2], request.digits)
     return grid, f"Class {lines[best][0]} is chosen. Its components' posteriors add up to {posterior}."
 
 
 def worked_lines(request: Request, working: Bayes, point: Floats, mixture: Mixture, k: int, symbol: str) -> list[str]:
     """Term `k`'s density and then its posterior, which is called `symbol` with the term's number put in."""
-    latex, n = request.latex, "0" if k == mixture.k else str(k + 1)
+    latex, n = request.latex, k + 1
     density, prior = latex(Logged(working.log_densities[k])), latex(float(working.priors[k]))
     total, posterior = latex(Logged(working.log_total)), latex(Logged(working.log_posteriors[k]))
     name = symbol.format(r"\text{noise}" if k == mixture.k else n)
-    last = rf"{name} = \frac{{{prior} \times {density}}}{{{total}}} = {posterior}"
+    last = " = ".join((name, fraction(rf"{prior} \times {density}", total), posterior))
     present = working.present
     if k == mixture.k:
         return [rf"\text{{density}} = \frac{{1}}{{\text{{volume}}}} = {density}", last]
@@ -114,18 +119,21 @@ def worked_lines(request: Request, working: Bayes, point: Floats, mixture: Mixtu
         return [last]
     x, mean, covariance = point[present], mixture.means[k][present], mixture.covariances[k][np.ix_(present, present)]
     distance, determinant = latex(float(working.squared_distances[k])), latex(Logged(working.log_determinants[k]))
+    offset, spread = rf"x - \mu_{{{n}}}", rf"\Sigma_{{{n}}}"
     if len(x) == 1:
-        offset = f"({latex(x.item())} - {latex(mean.item(), bracketed=True)})^2"
-        return [
-            rf"d^2 = \frac{{(x - \mu_{{{n}}})^2}}{{\sigma_{{{n}}}^2}} = \frac{{{offset}}}{{{determinant}}} = {distance}",
-            rf"\mathcal{{N}} = \frac{{e^{{-{distance}/2}}}}{{\sqrt{{2\pi \times {determinant}}}}} = {density}",
-            last,
+        difference = f"{latex(x.item())} - {latex(mean.item(), bracketed=True)}"
+        quotients = fraction(f"({offset})^2", rf"\sigma_{{{n}}}^2"), fraction(f"({difference})^2", determinant)
+        lines, turn = [" = ".join(("d^2", *quotients, distance))], r"2\pi"
+    else:
+        lines = [
+            *(
+                [rf"{offset} = {request.matrix(x - mean)} \quad {spread} = {request.matrix(covariance)}"]
+                if len(x) == 2
+                else []
+            ),
+            rf"d^2 = ({offset})^\top {spread}^{{-1}} ({offset}) = {distance}",
+            rf"\det \, {spread} = {determinant}",
         ]
-    given = rf"x - \mu_{{{n}}} = {request.matrix(x - mean)}", rf"\Sigma_{{{n}}} = {request.matrix(covariance)}"
-    return [
-        *([r" \quad ".join(given)] if len(x) == 2 else []),
-        rf"d^2 = (x - \mu_{{{n}}})^\top \Sigma_{{{n}}}^{{-1}} (x - \mu_{{{n}}}) = {distance}",
-        rf"\det \Sigma_{{{n}}} = {determinant}",
-        rf"\mathcal{{N}} = \frac{{e^{{-{distance}/2}}}}{{\sqrt{{(2\pi)^{{{len(x)}}} \times {determinant}}}}} = {density}",
-        last,
-    ]
+        turn = rf"(2\pi)^{{{len(x)}}}"
+    height = fraction(f"e^{{-{distance}/2}}", rf"\sqrt{{{turn} \times {determinant}}}")
+    return [*lines, rf"\mathcal{{N}} = {height} = {density}", last]

@@ -17,6 +17,8 @@ from gmmviz.workbench.picture import Focus
 USUAL_DIGITS = 6
 MOST_COPIED_ROWS, MOST_COPIED_CELLS = 10_000, 500_000
 LOG_OF_LARGEST = 700.0
+SUM = r"{\textstyle\sum}"  # with its index beside it, which keeps a line low
+NO_MODEL = "There is no model yet. Add points and press Step, or choose Model > Type a model."
 
 
 @dataclass(frozen=True)
@@ -46,10 +48,10 @@ class Grid:
     rows: int
     line: Callable[[int], Sequence[Cell]]
     colours: Callable[[int], str | None] = lambda at: None  # the swatch of a line
-    header_colours: tuple[str | None, ...] = ()
     current: int | None = None
     pick: Callable[[int, int], dict[str, Any]] | None = None  # what a click on a cell changes in the focus
-    most_shown: int = 9
+    most_shown: int = 8
+    tints: tuple[str | None, ...] = ()  # for each column, the colour in which a share of 1 is shaded
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,12 +114,21 @@ class Request:
 
     def matrix(self, values: Floats) -> str:
         """A vector is a column."""
-        lines = (" & ".join(map(self.latex, line)) for line in values.reshape(len(values), -1).tolist())
+        lines = (r" & \; ".join(map(self.latex, line)) for line in values.reshape(len(values), -1).tolist())
         return r"\begin{bmatrix}" + r" \\ ".join(lines) + r"\end{bmatrix}"
 
 
 def formulas(*lines: str) -> tuple[Formula, ...]:
     return tuple(map(typeset, lines))
+
+
+def fraction(above: str, below: str) -> str:
+    return rf"\frac{{{above}}}{{{below}}}"
+
+
+def bayes_rule(x: str) -> str:
+    term = r"\pi_{0} \, \mathcal{{N}}({1} \mid \mu_{0}, \Sigma_{0})"
+    return fraction(term.format("k", x), f"{SUM}_j " + term.format("j", x))
 
 
 def cell_text(cell: Cell, digits: int) -> str:
