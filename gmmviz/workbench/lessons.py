@@ -1,4 +1,4 @@
-"""The guided lessons: their files, the canvas that each page sets up, and how far a reader has got."""
+"""The guided lessons as they are written in resources/lessons, and the canvas that each page sets up."""
 
 import tomllib
 from dataclasses import dataclass, field, replace
@@ -13,12 +13,10 @@ from gmmviz.data.table import Table
 from gmmviz.model.method import Method
 from gmmviz.model.mixture import Mixture
 from gmmviz.model.starts import STARTS
+from gmmviz.scene.frame import Limits
 from gmmviz.workbench import edits
-from gmmviz.workbench.bench import Bench
 from gmmviz.workbench.dataset import Dataset
 from gmmviz.workbench.document import Document, Run
-from gmmviz.workbench.history import Entry
-from gmmviz.workbench.picture import Focus
 from gmmviz.workbench.player import MOST_ITERATIONS
 
 END = 2 * MOST_ITERATIONS  # a half-step beyond any lesson's last
@@ -31,6 +29,7 @@ class Setup:
 
     example: str = ""
     points: list[Any] = field(default_factory=list)
+    voices: bool = False  # the synthesised vowels, not yet trained
     k: int = 0
     method: dict[str, Any] = field(default_factory=dict)
     start: str = STARTS[0]
@@ -40,6 +39,7 @@ class Setup:
     probe: list[float] = field(default_factory=list)
     view: dict[str, Any] = field(default_factory=dict)
     tab: str = "Model"
+    working: str = ""  # the page of the Working tab
 
     @property
     def half(self) -> int:
@@ -48,7 +48,7 @@ class Setup:
     @property
     def source(self) -> object:
         """Equal for setups with the same rows."""
-        return self.example, self.points, np.shape(self.model.get("means"))[1:] * (not self.example)
+        return self.example or self.points or self.voices or len(self.model["means"][0])
 
     @property
     def fit(self) -> object:
@@ -58,22 +58,23 @@ class Setup:
     def dataset(self) -> Dataset:
         if self.example:
             return Dataset.of(EXAMPLES[self.example].load(), EXAMPLES[self.example].recipe)
+        if self.voices:
+            from gmmviz.data.vowels import training_table
+
+            return Dataset.of(training_table()).prepared()
         if not self.points:
             return Dataset.blank(COLUMNS[: len(self.model["means"][0])])
         values = np.array(self.points, dtype=float).reshape(len(self.points), -1)
         return Dataset.of(Table.from_array(values, COLUMNS[: values.shape[1]]))
 
     def document(self, data: Dataset) -> Document:
-        method = Method(**self.method)
-        typed = (
-            Mixture(**{name: np.array(part, dtype=float) for name, part in self.model.items()}) if self.model else None
-        )
-        run = Run(method, typed) if typed else Run(method, kind=self.start, seed=self.seed)
-        opened = edits.opened(Document(), data, typed.k if typed else self.k or EXAMPLES[self.example].k)
-        view = {name: _tuples(value) for name, value in self.view.items()}
-        return replace(opened, method=method, start=self.start, seed=self.seed, run=run).viewing(
-            **{"limits": None} | view
-        )
+        view = {name: Limits(*value) if name == "limits" else _tuples(value) for name, value in self.view.items()}
+        opened = edits.opened(Document(), data, self.k).viewing(**{"limits": None} | view)
+        if self.voices:
+            return replace(opened, run=None)
+        method = Method(**{name: _tuples(value) for name, value in self.method.items()})
+        run = Run(method, Mixture(**self.model)) if self.model else Run(method, kind=self.start, seed=self.seed)
+        return edits.with_run(replace(opened, start=self.start, seed=self.seed), run)
 
 
 @dataclass(frozen=True)
@@ -112,77 +113,3 @@ def lessons() -> tuple[Lesson, ...]:
         _lesson(file.name.partition("-")[2].removesuffix(".toml"), tomllib.loads(file.read_text(encoding="utf-8")))
         for file in sorted(found, key=lambda file: file.name)
     )
-
-
-class Course:
-    """A reader's place. Progress is read off the bench, so it is right however a thing was pressed or undone."""
-
-    def __init__(self, bench: Bench) -> None:
-        self._bench = bench
-        self.lesson = lessons()[0]
-        self.number = 0
-        self._staged: Document | None = None
-        self._entry: Entry | None = None  # the undo entry that holds the user's own work
-
-    @property
-    def page(self) -> Page:
-        return self.lesson.pages[self.number]
-
-    @property
-    def on_stage(self) -> bool:
-        """False once other data has been opened, or the lesson undone."""
-        return self._staged is not None and self._bench.document.identity is self._staged.identity
-
-    @property
-    def _same_run(self) -> bool:
-        run, staged = self._bench.document.run, self._staged and self._staged.run
-        return run is not None and staged is not None and run.identity is staged.identity
-
-    @property
-    def strayed(self) -> bool:
-        """Whether the user has changed the points or the model, so that the page's numbers no longer hold."""
-        if self._staged is None or self._bench.document.data is not self._staged.data:
-            return True
-        return not (self._same_run or any(map(self._has_result, self.page.press)))
-
-    def _has_result(self, press: str) -> bool:
-        document = self._bench.document
-        return {
-            "new_start": document.seed == self.page.setup.seed + 1,
-            "best_fit": bool(document.optima),
-            "choose_k": document.sweep is not None and document.sweep.done == 1,
-            "sample": self._bench.focus.samples is not None,
-        }.get(press, False)
-
-    @property
-    def to_press(self) -> list[str]:
-        document, target, half = self._bench.document, self._bench.player.target, self.page.setup.half
-        for at, press in enumerate(self.page.press):
-            if press in ("half_step", "step", "run"):
-                half = {"half_step": half + 1, "step": 2 * (half // 2) + 3, "run": END}[press]
-                done = document.at_end or (target or document.half) >= half
-            else:
-                half, done = 0, self._has_result(press)
-            if not done:
-                return self.page.press[at:]
-        return []
-
-    def turn_to(self, lesson: Lesson, number: int) -> None:
-        bench, setup, old = self._bench, lesson.pages[number].setup, self.page.setup
-        staged = self._staged if self.on_stage else None
-        untouched = staged is not None and not self.strayed
-        document = setup.document(staged.data if staged and setup.source == old.source else setup.dataset())
-        if staged is not None and lesson is self.lesson:
-            document = replace(document, identity=staged.identity)
-        if setup.fit == old.fit and self._same_run and (run := bench.document.run) and run.steps:
-            document = replace(document, run=run, half=min(setup.half, 2 * len(run.steps) - 1))
-        bench.player.pause()
-        bench.edit("Lesson", lambda _: document)
-        # Pages that the user has not changed need no undo entries, which keeps their own work one Undo away.
-        past = bench.history.past
-        if untouched and self._entry in past:
-            del past[past.index(self._entry) + 1 :]
-        self._entry, self._staged, self.lesson, self.number = past[-1], document, lesson, number
-        bench.focus = Focus(probe=np.array(setup.probe, dtype=float) if setup.probe else None)
-        if setup.half > document.half and not document.at_end:
-            bench.player.target = setup.half

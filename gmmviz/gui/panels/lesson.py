@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
@@ -10,10 +11,28 @@ from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
 from PySide6.QtWidgets import QFrame, QSizePolicy, QToolButton
 
 from gmmviz.gui.widgets import GAP, button, column, described, label, row
-from gmmviz.workbench.lessons import END, Course, lessons
+from gmmviz.workbench.course import Course
+from gmmviz.workbench.dataset import Dataset
+from gmmviz.workbench.lessons import END, Lesson, lessons
 
 if TYPE_CHECKING:
     from gmmviz.gui.window import Window
+
+# What a page can ask for, and its word on the card. Each is a command, or else a button on the page's tab.
+PRESSES = {
+    "half_step": "",  # the command's own word, which changes
+    "step": "Step",
+    "run": "Run",
+    "new_start": "New start",
+    "best_fit": "Best fit",
+    "sample": "Sample",
+    "compare": "Compare",
+    "generate": "Generate",
+    "held_out": "Choose K",
+    "train": "Train",
+    "identify_synthetic": "Synthesise",
+}
+STRAYED = "You have changed this page, so its numbers no longer hold. Explore as you like; Restore sets it up again."
 
 
 class LessonCard(QFrame):
@@ -22,7 +41,8 @@ class LessonCard(QFrame):
         self.setObjectName("lesson")
         self.setAccessibleName("Lesson")
         self._window, self._bench = window, window.bench
-        self.course = Course(window.bench)
+        self.course = Course(window.bench, self._has_generated)
+        self._asked: list[str] = []  # what there was to press when the page was set up
         self._fitted: object = None
         self._count, self._title, self._text = label(tone="muted"), label(tone="heading"), label(wrap=True)
         self._title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -30,16 +50,21 @@ class LessonCard(QFrame):
         for name, part in (("count", self._count), ("title", self._title), ("text", self._text)):
             part.setObjectName(f"lesson_{name}")
         self._do = self._button("Do", "", self._press)
-        self._previous = self._button("Previous", "The page before (Page Up)", lambda: self._turn(-1))
-        self._next = self._button("Next", "The next page (Page Down)", lambda: self._turn(1))
+        self._previous = self._button("Previous", "The page before (Page Up)", partial(self._turn, -1))
+        self._next = self._button("Next", "The next page (Page Down)", partial(self._turn, 1))
         close = self._button("Close", "Leave the lesson. Undo brings back what you had before it.", self._close)
         top = row(self._count, self._title, self._do, self._previous, self._next, close)
+        top.setSpacing(GAP // 2)
+        top.insertSpacing(1, GAP // 2)
         top.setStretchFactor(self._title, 1)
-        self.setLayout(column(top, self._text, margin=GAP))
+        layout = column(top, self._text, margin=GAP)
+        layout.setSpacing(GAP // 2)
+        self.setLayout(layout)
         self._clicker = {"half_step": self._key("PgDown", self._forward), "back": self._key("PgUp", self._backward)}
+        self.hide()
 
     def _button(self, text: str, tip: str, do: Callable[[], object]) -> QToolButton:
-        made = button(text, tip, lambda: self._window.attempt(do), outlined=text != "Close")
+        made = button(text, tip, partial(self._window.attempt, do), outlined=text == "Do")
         made.setObjectName(f"lesson_{text.lower()}")
         return made
 
@@ -56,70 +81,112 @@ class LessonCard(QFrame):
             others = [key for key in action.shortcuts() if key != shortcut.key()]
             action.setShortcuts(others if to_lesson else [*others, shortcut.key()])
 
+    def _has_generated(self) -> bool:
+        enlarge = self._window.side.findChild(QToolButton, "enlarge")
+        return enlarge is not None and not enlarge.isHidden()
+
     def begin(self, name: str) -> None:
-        self.course.turn_to(next(lesson for lesson in lessons() if lesson.name == name), 0)
+        self._open(next(lesson for lesson in lessons() if lesson.name == name), 0)
+
+    def _turn(self, by: int) -> None:
+        self._open(self.course.lesson, self.course.number + by)
+
+    def _open(self, lesson: Lesson, number: int) -> None:
+        setup, show = lesson.pages[number].setup, partial(self._show_page, lesson, number)
+        if (data := self.course.data_for(setup)) is None and setup.voices:
+            self._bench.start_task("Synthesising voices", lambda _: setup.dataset(), on_result=show)
+        else:
+            show(data or setup.dataset())
+
+    def _show_page(self, lesson: Lesson, number: int, data: Dataset) -> None:
+        setup, side = lesson.pages[number].setup, self._window.side
+        self.course.turn_to(lesson, number, data)
+        panel = side.show_tab(setup.tab)
+        side.refresh()
+        if setup.working:
+            panel.show_page(setup.working)
+        self._asked = self.course.to_press
         self._lend_keys(to_lesson=True)
         self.show()
-        self._show_page()
+        self.refresh()
 
     def _close(self) -> None:
         self._lend_keys(to_lesson=False)
         self.hide()
         self._window.canvas.setFocus()
 
-    def _turn(self, by: int) -> None:
-        self.course.turn_to(self.course.lesson, self.course.number + by)
-        self._show_page()
-
-    def _show_page(self) -> None:
-        self._window.side.show_tab(self.course.page.setup.tab)
-        self.refresh()
-
     def _press(self) -> None:
-        if self.course.strayed or not self.course.to_press:
+        course, player, actions = self.course, self._bench.player, self._window.commands.actions
+        if course.strayed:
             self._turn(0)
-        elif self._bench.player.running:
-            self._bench.pause()
-            self._bench.player.target = END
+        elif player.running:
+            player.pause()
+            player.target = END
+        elif not course.to_press:
+            self._turn(0)
+        elif (press := course.to_press[0]) in actions:
+            actions[press].trigger()
         else:
-            self._window.commands.actions[self.course.to_press[0]].trigger()
+            self._window.side.show_tab(course.page.setup.tab).findChild(QToolButton, press).click()
 
     def _forward(self) -> None:
         if self._bench.tasks:
             return
-        if self.course.to_press:
+        if self.course.to_press or self._bench.player.running:
             self._press()
         elif self._next.isEnabled():
             self._turn(1)
+        else:
+            self._close()
 
     def _backward(self) -> None:
-        begun = self.course.to_press != self.course.page.press or self._bench.player.running
+        """To the top of this page if anything has been pressed, and otherwise to the page before."""
+        begun = self.course.to_press != self._asked or self._bench.player.running or self._bench.tasks
         self._turn(0 if begun or not self.course.number else -1)
 
+    def _offer(self) -> tuple[str, str]:
+        """The word on the card's own button, and its tooltip."""
+        if self.course.strayed:
+            return "Restore", "Set this page up again. Undo brings back your changes."
+        if self._bench.player.running:
+            return "Skip", "Go straight to the end of the run (Page Down)"
+        if not (to_press := self.course.to_press):
+            return "Again", "Go back to the top of this page (Page Up)"
+        word = PRESSES[to_press[0]] or self._window.commands.actions[to_press[0]].iconText()
+        return word, "Do what the page asks (Page Down)"
+
     def refresh(self) -> None:
-        course, page = self.course, self.course.page
+        course, page, bench = self.course, self.course.page, self._bench
         if self.isHidden():
             return
         if not course.on_stage:
             self._close()
             return
+        waiting = course.to_press or bench.tasks or bench.player.running or bench.player.target is not None
+        self._text.setText(STRAYED if course.strayed else page.text if waiting or not page.press else page.result)
         self._count.setText(f"{course.number + 1}/{len(course.lesson.pages)}")
-        self._title.setText(page.title)
-        self._text.setText(page.text if course.to_press or self._bench.tasks else page.result or page.text)
         self._previous.setEnabled(course.number > 0)
         self._next.setEnabled(course.number + 1 < len(course.lesson.pages))
-        text = self._window.commands.actions[course.to_press[0]].iconText() if course.to_press else "Again"
-        described(self._do, text, "Do what the page asks (Page Down)").setText(text)
-        self._fit_text()
+        word, tip = self._offer()
+        described(self._do, word, tip).setText(word)
+        self._do.setVisible(bool(page.press) or course.strayed)
+        self._do.setEnabled(not bench.tasks)
+        self._fit()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._fit_text()
+        self._fit()
 
-    def _fit_text(self) -> None:
+    def _fit(self) -> None:
         """As tall as the lesson's longest text, so that the canvas holds still from page to page."""
-        metrics, width = self._text.fontMetrics(), self.width() - 2 * GAP
-        if (fitted := (self.course.lesson.name, width, metrics.height())) != self._fitted:
+        lesson, metrics, width = self.course.lesson, self._text.fontMetrics(), self.width() - 2 * GAP
+        if (fitted := (lesson.name, width, metrics.height())) != self._fitted:
             self._fitted = fitted
-            texts = [text for page in self.course.lesson.pages for text in (page.text, page.result)]
+            texts = [STRAYED, *(text for page in lesson.pages for text in (page.text, page.result))]
             wrapped = (metrics.boundingRect(0, 0, width, 0, Qt.TextFlag.TextWordWrap, text) for text in texts)
             self._text.setFixedHeight(max(box.height() for box in wrapped))
+        self.layout().activate()  # type: ignore[union-attr]
+        title = self.course.page.title
+        self._title.setText(
+            self._title.fontMetrics().elidedText(title, Qt.TextElideMode.ElideRight, self._title.width())
+        )
+        described(self._title, title, f"{lesson.title}: {title}")

@@ -1,0 +1,112 @@
+"""A reader's place in a lesson. Progress is read off the bench, so it holds however a thing was pressed or undone."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from gmmviz.workbench.bench import Bench
+from gmmviz.workbench.dataset import Dataset
+from gmmviz.workbench.document import GIVEN, Document
+from gmmviz.workbench.history import Entry
+from gmmviz.workbench.lessons import END, Lesson, Page, Setup, lessons
+from gmmviz.workbench.picture import Focus
+
+# Where each press takes the playhead from a given half-step.
+MOVES: dict[str, Callable[[int], int]] = {
+    "half_step": lambda half: half + 1,
+    "step": lambda half: 2 * (half // 2) + 3,
+    "run": lambda _: END,
+}
+# The presses that put another run on the canvas.
+REFITS = ("new_start", "best_fit", "compare", "held_out", "train")
+# The other tabs keep choices of their own until the document's identity changes.
+STATELESS_TABS = ("Model", "Working")
+
+
+class Course:
+    def __init__(self, bench: Bench, has_generated: Callable[[], bool]) -> None:
+        self._bench, self._has_generated = bench, has_generated
+        self.lesson = lessons()[0]
+        self.number = 0
+        self._staged: Document | None = None
+        self._entry: Entry | None = None  # the undo entry that holds the user's own work
+
+    @property
+    def page(self) -> Page:
+        return self.lesson.pages[self.number]
+
+    @property
+    def on_stage(self) -> bool:
+        """False once other data has been opened, or the lesson undone."""
+        document, staged = self._bench.document, self._staged
+        return staged is not None and document.identity is staged.identity
+
+    @property
+    def _same_run(self) -> bool:
+        run, staged = self._bench.document.run, self._staged and self._staged.run
+        return (run and run.identity) is (staged and staged.identity)
+
+    @property
+    def strayed(self) -> bool:
+        """Whether the user has changed the points or the model, so that the page's numbers no longer hold."""
+        document = self._bench.document
+        if self._staged is None or document.data is not self._staged.data:
+            return True
+        if self._same_run:
+            return False
+        by_hand = document.run is not None and document.run.kind == GIVEN and document.classes is None
+        return by_hand or not any(self._has_result(press) for press in self.page.press if press in REFITS)
+
+    def _has_result(self, press: str) -> bool:
+        document = self._bench.document
+        compared = document.sweep is not None and document.sweep.done == 1
+        return {
+            "new_start": document.seed == self.page.setup.seed + 1,
+            "best_fit": bool(document.optima),
+            "compare": compared,
+            "held_out": compared,
+            "sample": self._bench.focus.samples is not None,
+            "generate": self._has_generated(),
+            "train": document.classes is not None,
+            "identify_synthetic": document.unknown is not None,
+        }[press]
+
+    @property
+    def to_press(self) -> list[str]:
+        document, half = self._bench.document, self.page.setup.half
+        for at, press in enumerate(self.page.press):
+            if press in MOVES:
+                half = MOVES[press](half)
+                done = document.at_end or (self._bench.player.target or document.half) >= half
+            else:
+                half, done = 0 if press in REFITS else half, self._has_result(press)
+            if not done:
+                return self.page.press[at:]
+        return []
+
+    def data_for(self, setup: Setup) -> Dataset | None:
+        """The rows of the present page, if `setup` has the same."""
+        return self._staged.data if self._staged and setup.source == self.page.setup.source else None
+
+    def turn_to(self, lesson: Lesson, number: int, data: Dataset) -> None:
+        bench, setup = self._bench, lesson.pages[number].setup
+        untouched = self.on_stage and not self.strayed
+        document = setup.document(data)
+        if self.on_stage and lesson is self.lesson and setup.tab in STATELESS_TABS:
+            document = replace(document, identity=bench.document.identity)
+        # Steps that are already computed are kept, so that the picture does not flick back to the start.
+        run, same_fit = bench.document.run, untouched and setup.fit == self.page.setup.fit
+        if same_fit and run and run.steps and (setup.half if run.classes else self._same_run):
+            names = bench.document.names if run.classes else ()
+            document = replace(document, run=run, half=min(setup.half, 2 * len(run.steps) - 1), names=names)
+        bench.player.pause()
+        bench.edit("Lesson", lambda _: document)
+        # Pages that the user has not changed need no undo entries, which keeps their own work one Undo away.
+        past = bench.history.past
+        if untouched and self._entry in past:
+            del past[past.index(self._entry) + 1 :]
+        self._entry, self._staged, self.lesson, self.number = past[-1], document, lesson, number
+        bench.focus = Focus(probe=np.array(setup.probe, dtype=float) if setup.probe else None)
+        if document.run is not None and setup.half > document.half and not document.at_end:
+            bench.player.target = setup.half
