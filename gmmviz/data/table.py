@@ -14,6 +14,8 @@ from gmmviz.errors import InputError
 
 __all__ = ["Cells", "Column", "Role", "Table", "distinct_names"]
 
+CLASS_NAMES = ("class", "label", "species", "group", "target")
+
 
 @dataclass(frozen=True, eq=False)
 class Table:
@@ -44,7 +46,9 @@ class Table:
 
     @property
     def labels(self) -> tuple[str, ...]:
-        return tuple(column.name for column in self.columns if column.role == "label")
+        """In file order, except that those named as classes come first: the first is the default."""
+        names = (column.name for column in self.columns if column.role == "label")
+        return tuple(sorted(names, key=lambda name: name.strip().casefold() not in CLASS_NAMES))
 
     def size_in_words(self) -> str:
         counts = {"row": self.rows, "column": len(self.columns), "feature": len(self.features)}

@@ -8,7 +8,7 @@ import numpy as np
 from gmmviz.data.audio import Heard
 from gmmviz.data.table import Table
 from gmmviz.files.classes import Classes
-from gmmviz.files.rows import LEAST_POSTERIOR, Rows, _apart_from, _is_ascii, _kept_as_text
+from gmmviz.files.rows import LEAST_POSTERIOR, Rows, apart_from, is_ascii, kept_as_text
 from gmmviz.files.tabular import Cell
 
 Grid = tuple[list[str], list[list[Cell]]]
@@ -27,17 +27,17 @@ def classified_rows(table: Table, classes: Classes, columns: Sequence[str] = ())
         posteriors = classes.classifier.predict_proba(values[rows])
         posteriors[posteriors < LEAST_POSTERIOR] = 0.0
         return [
-            *(_kept_as_text(cells[rows]) for cells in originals),
-            _kept_as_text(names).take(pa.array(posteriors.argmax(axis=1), mask=empty)),
+            *(kept_as_text(cells[rows]) for cells in originals),
+            kept_as_text(names).take(pa.array(posteriors.argmax(axis=1), mask=empty)),
             *(pa.array(posterior, mask=empty) for posterior in posteriors.T),
         ]
 
     # `predicted` is always the new column, so it is the table's own, from an earlier run, that give way.
     taken = {name.casefold() for name in added}
     clashing = [name for name in table.names if name.strip().casefold() in taken]
-    renamed = dict(zip(clashing, _apart_from(table.names, [f"earlier_{name}" for name in clashing]), strict=True))
+    renamed = dict(zip(clashing, apart_from(table.names, [f"earlier_{name}" for name in clashing]), strict=True))
     header = [*(renamed.get(name, name) for name in table.names), *added]
-    return Rows(header, table.rows, block, all(map(_is_ascii, [*originals, names])))
+    return Rows(header, table.rows, block, all(map(is_ascii, [*originals, names])))
 
 
 def identified_rows(files: Iterable[Heard], classes: Classes) -> Rows:
@@ -61,8 +61,8 @@ def identified_rows(files: Iterable[Heard], classes: Classes) -> Rows:
     return Rows(
         list(kinds),
         len(found),
-        lambda rows: [_kept_as_text(cells[rows]) for cells in columns],
-        all(map(_is_ascii, columns)),
+        lambda rows: [kept_as_text(cells[rows]) for cells in columns],
+        all(map(is_ascii, columns)),
     )
 
 

@@ -30,7 +30,7 @@ def fit_of(document: Document) -> Fit:
         start=GIVEN if run.first_iteration else run.kind,
         searched=run.searched and document.index == len(run.steps) - 1,
         sweep=sweep if chosen and sweep and sweep.done == 1 else None,
-        intervals=replicates and replicates.intervals(),
+        intervals=replicates.intervals() if replicates else None,
         ratio_test=test if test and test.k == mixture.k else None,
         weight_column=data.weight_column,
     )

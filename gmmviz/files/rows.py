@@ -92,13 +92,13 @@ def labelled_rows(table: Table, fit: Fit, *, expected: bool = False, columns: Se
         if expected:
             results += list(_filled(fit, known, raw[rows]).T)
         return [
-            *(_kept_as_text(cells[rows]) for cells in originals),
+            *(kept_as_text(cells[rows]) for cells in originals),
             *_components(fit, posteriors.argmax(axis=1), left_out),
             *(pa.array(result, mask=left_out) for result in results),
         ]
 
-    ascii_cells = all(map(_is_ascii, originals)) and all(map(str.isascii, fit.labels))
-    return Rows([*table.names, *_apart_from(table.names, added)], table.rows, block, ascii_cells)
+    ascii_cells = all(map(is_ascii, originals)) and all(map(str.isascii, fit.labels))
+    return Rows([*table.names, *apart_from(table.names, added)], table.rows, block, ascii_cells)
 
 
 def sampled_rows(fit: Fit, n: int, seed: int = 0) -> Rows:
@@ -110,7 +110,7 @@ def sampled_rows(fit: Fit, n: int, seed: int = 0) -> Rows:
     def block(rows: slice) -> list[Any]:
         return [*map(pa.array, points[rows].T), *_components(fit, components[rows], None)]
 
-    header = [*fit.columns, *_apart_from(fit.columns, _component_header(fit))]
+    header = [*fit.columns, *apart_from(fit.columns, _component_header(fit))]
     return Rows(header, n, block, all(map(str.isascii, fit.labels)))
 
 
@@ -125,7 +125,7 @@ def _components(fit: Fit, terms: Integers, left_out: Booleans | None) -> list[An
     numbers = pa.array((terms + 1) % (fit.k + 1), mask=left_out)
     if _only_numbered(fit):
         return [numbers]
-    return [numbers, _kept_as_text(pa.array(fit.labels)).take(pa.array(terms, mask=left_out))]
+    return [numbers, kept_as_text(pa.array(fit.labels)).take(pa.array(terms, mask=left_out))]
 
 
 def _only_numbered(fit: Fit) -> bool:
@@ -140,7 +140,7 @@ def _filled(fit: Fit, values: Floats, raw: Floats) -> Floats:
     return np.where(np.isfinite(raw), raw, filled if fit.transform is None else fit.transform.invert(filled))
 
 
-def _apart_from(taken: Sequence[str], names: list[str]) -> list[str]:
+def apart_from(taken: Sequence[str], names: list[str]) -> list[str]:
     """The names, all under one prefix if any is taken, so that they still read as a set."""
     known = {name.strip().casefold() for name in taken}
     prefixes = ("" if number == 0 else "gmm_" if number == 1 else f"gmm{number}_" for number in count())
@@ -154,13 +154,13 @@ def _is_text(cells: Any) -> bool:
     return pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type)
 
 
-def _is_ascii(cells: Any) -> bool:
+def is_ascii(cells: Any) -> bool:
     import pyarrow.compute as pc
 
     return not _is_text(cells) or pc.all(pc.string_is_ascii(cells), min_count=0).as_py()
 
 
-def _kept_as_text(cells: Any) -> Any:
+def kept_as_text(cells: Any) -> Any:
     """`tabular.spreadsheet_text`, for a whole column at once."""
     import pyarrow as pa
     import pyarrow.compute as pc

@@ -74,7 +74,8 @@ def _on_component(name: str, text: str, tip: str, edit: Callable[..., Any], *arg
     def do(window: Window) -> None:
         window.bench.edit(text, edit, window.bench.focus.component, *arguments)
 
-    return Command(name, "Model/Component", text, tip, do, **{"obstacle": no.selection} | more)
+    more.setdefault("obstacle", no.selection)
+    return Command(name, "Model/Component", text, tip, do, **more)
 
 
 def _lock(part: str) -> Command:
@@ -172,6 +173,8 @@ COMMANDS: tuple[Command, ...] = (
             lambda w: w.opener.choose_columns(), ("Ctrl+K",), "columns", no.points, short="Columns"),
     Command("import_options", "Data", "Import options…", "Change how the file is read",
             lambda w: w.opener.import_options(), ("Ctrl+I",)),
+    Command("open_speakers", "Data", "Open speakers…", "A folder with a subfolder of recordings for each speaker",
+            lambda w: w.side.show_tab("Classes").ask_for_speakers()),
     *map(_example, EXAMPLES),
 
     Command("run", "Model", lambda w: "Pause" if w.bench.player.running else "Run", "Run EM until it converges",
@@ -210,6 +213,8 @@ COMMANDS: tuple[Command, ...] = (
             lambda w: analyses.intervals(w.bench), obstacle=no.convergence, short="Bootstrap"),
     Command("ratio_test", "Model", "Test K against K + 1", "A bootstrap likelihood-ratio test",
             lambda w: w.ratio_test(), obstacle=no.points, short="Test K + 1"),
+    Command("classes", "Model", "One mixture per class", "Fit each labelled or painted class, and classify by Bayes",
+            lambda w: w.side.show_tab("Classes"), ("L",)),
     Command("sample", "Model", "Sample new points", "Draw 100 points from the model, shown as rings beside the data",
             lambda w: analyses.sample(w.bench), ("G",), obstacle=no.model),
 

@@ -13,7 +13,6 @@ from typing import Any
 from gmmviz.data.examples import load_example
 from gmmviz.data.table import Table
 from gmmviz.errors import InputError
-from gmmviz.model import kernel
 from gmmviz.model.points import MOST_COMPONENTS
 
 # Debian's packages for the libraries that Qt needs: always, and on X11.
@@ -54,9 +53,10 @@ def _check_system() -> None:
         )
 
 
-def _warm_up(report: object) -> None:
+def warm_up() -> None:
     """Load the compiled loops while the user is still placing points."""
-    kernel.load()
+    import gmmviz.model.factor_loops
+    import gmmviz.model.loops
     import gmmviz.scene.raster  # noqa: F401
 
     # What is loaded by now lasts for good, and sparing it makes each later collection too short to notice.
@@ -90,7 +90,7 @@ def show(
     window.begin(table, path, example, k and int(k))
     window.show()
     if block:
-        QTimer.singleShot(WARM_UP_MILLISECONDS, window, lambda: window.bench.crew.start(_warm_up))
+        QTimer.singleShot(WARM_UP_MILLISECONDS, window, lambda: window.bench.crew.start(lambda _: warm_up()))
         _run_until_closed(application, window)
     return window
 

@@ -29,6 +29,17 @@ def open_dialog(dialog: QDialog, accepted: Callable[[], object]) -> None:
     dialog.open()
 
 
+def is_for_classes(path: Path) -> bool:
+    """A folder of speakers, a recording, or saved classes."""
+    from gmmviz.data.audio import is_audio, is_folder
+    from gmmviz.files.classes_file import FORMAT
+
+    if path.suffix.lower() == ".json":
+        with suppress(OSError), path.open("rb") as file:
+            return FORMAT.encode() in file.read(200)
+    return is_folder(path) or is_audio(path)
+
+
 def _with_table(document: Document, table: Table, k: int | None) -> Document:
     """A model that was waiting for data is applied to the table, if it suits."""
     opened = edits.opened(document, Dataset.of(table).prepared(), k)
@@ -42,8 +53,10 @@ def _with_table(document: Document, table: Table, k: int | None) -> Document:
 
 
 class Opener:
-    def __init__(self, window: QWidget, bench: Bench, keeper: Safekeeper) -> None:
-        self._window, self._bench, self._keeper = window, bench, keeper
+    def __init__(
+        self, window: QWidget, bench: Bench, keeper: Safekeeper, for_classes: Callable[[Path], object]
+    ) -> None:
+        self._window, self._bench, self._keeper, self._for_classes = window, bench, keeper, for_classes
 
     def _take(self, label: str, document: Document) -> None:
         self._bench.pause()
@@ -81,7 +94,7 @@ class Opener:
             self.path(path)
 
     def path(self, path: Path, k: int | None = None) -> None:
-        """A project, a model or a table."""
+        """A project, recordings, a model or a table."""
         from gmmviz.files.documents import with_fit
         from gmmviz.files.model_file import is_model_file, load_model
         from gmmviz.files.project import SUFFIX, load_project
@@ -89,6 +102,8 @@ class Opener:
         before = self._bench.document
         if path.suffix.lower() == SUFFIX:
             self._load("Open project", lambda _: load_project(path), lambda opened: self._keeper.opened(opened, path))
+        elif is_for_classes(path):
+            self._for_classes(path)
         elif is_model_file(path):
             self._load(
                 "Open model", lambda _: with_fit(before, load_model(path)), lambda _: self._keeper.remember(path)
@@ -97,7 +112,7 @@ class Opener:
             self._read(path, None, k)
 
     def paste(self) -> None:
-        self.dropped(QApplication.clipboard().mimeData())
+        self.dropped(QApplication.clipboard().mimeData() or QMimeData())
 
     def dropped(self, mime: QMimeData) -> None:
         if files := [url.toLocalFile() for url in mime.urls() if url.isLocalFile()]:

@@ -47,7 +47,8 @@ def recoverable() -> list[Path]:
 
 
 def title_of(copy: Path) -> str:
-    return f"{copy.name.split('.', 1)[1].rsplit('.', 2)[0]}, {time.strftime('%d %b %H:%M', time.localtime(copy.stat().st_mtime))}"
+    name = copy.name.split(".", 1)[1].rsplit(".", 2)[0]
+    return f"{name}, {time.strftime('%d %b %H:%M', time.localtime(copy.stat().st_mtime))}"
 
 
 def _contents(document: Document) -> object:
@@ -105,12 +106,11 @@ class Safekeeper:
         return keeping.project.name if keeping.project else keeping.document.data.table.name, keeping.modified
 
     def recent(self) -> list[Path]:
-        stored = settings().value("recent", [])
-        return [Path(name) for name in ([stored] if isinstance(stored, str) else stored or [])]  # type: ignore[union-attr]
+        return [Path(name) for name in str(settings().value("recent", "")).splitlines()]
 
     def remember(self, path: Path) -> None:
         paths = dict.fromkeys((path.absolute(), *self.recent()))
-        settings().setValue("recent", [str(each) for each in paths][:MOST_RECENT])
+        settings().setValue("recent", "\n".join([str(each) for each in paths][:MOST_RECENT]))
 
     def opened(self, document: Document, path: Path) -> None:
         """A recovered copy is unsaved work again, and no project to save over."""
@@ -206,9 +206,7 @@ class Safekeeper:
             if not self._refused:
                 self._refused = True
                 self._bench.complain(
-                    InputError(
-                        f"Your work is not saved, and no copy could be kept. Save it, or close again to discard it. {error}"
-                    )
+                    InputError(f"Your work is not saved or copied. Save it, or close again to discard it. {error}")
                 )
                 return False
         self._keepings.clear()  # which frees the locks

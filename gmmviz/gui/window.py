@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QByteArray, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
@@ -20,14 +21,13 @@ from gmmviz.gui.dialogs.keys import KeysDialog
 from gmmviz.gui.dialogs.paths import settings
 from gmmviz.gui.exporting import Exporter
 from gmmviz.gui.opening import Opener, open_dialog
-from gmmviz.gui.panels.choose_k import ChooseKPanel
-from gmmviz.gui.panels.model import ModelPanel
 from gmmviz.gui.panels.notices import NoticeCard, TaskProgress
 from gmmviz.gui.panels.projection import ProjectionBar
-from gmmviz.gui.panels.side import SideTabs, Tab
+from gmmviz.gui.panels.side import SideTabs
 from gmmviz.gui.panels.timeline import Timeline
 from gmmviz.gui.panels.transport import Transport
 from gmmviz.gui.style import application_icon, apply_theme
+from gmmviz.gui.tabs import tabs_of
 from gmmviz.gui.widgets import GAP, button, column, label, row
 from gmmviz.scene.theme import DARK, LIGHT, THEMES
 from gmmviz.version import __version__
@@ -44,15 +44,24 @@ FIRST_EXAMPLES = ("faithful", "blobs", "iris", "galaxies")
 
 
 class Window(QMainWindow):
+    bench: Bench
+    canvas: Canvas
+    side: SideTabs
+    keeper: safekeeping.Safekeeper
+    opener: Opener
+    exporter: Exporter
+    presenting: bool
+
     def __init__(self) -> None:
         super().__init__()
         self.bench = bench = Bench()
         system = DARK if QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark else LIGHT
         bench.theme = THEMES.get(str(settings().value("theme")), system)
         self.presenting = False
+        self.lesson: Any = None  # the card of the lesson under way
         apply_theme(self, bench.theme)
         self.keeper = safekeeping.Safekeeper(self, bench)
-        self.opener = Opener(self, bench, self.keeper)
+        self.opener = Opener(self, bench, self.keeper, lambda path: self.side.show_tab("Classes").open_path(path))
         self.exporter = Exporter(self, bench)
         self.canvas = Canvas(bench)
         self.commands = Commands(self)
@@ -82,23 +91,26 @@ class Window(QMainWindow):
                 file_menu.actions()[file_menu.actions().index(self.commands.actions["save"]) - 1], menu
             )
             self.commands.add_listing(menu, entries)
+        self.commands.add_listing(self.commands.menu("Learn"), self._lessons)
 
-    def _tabs(self) -> list[Tab]:
-        bench, commands = self.bench, self.commands
-        return [
-            Tab(
-                "Model",
-                "Settings and components",
-                lambda: ModelPanel(bench, commands.actions, commands.menu("Model/Component")),
-            ),
-            Tab("Choose K", "Compare numbers of components", lambda: ChooseKPanel(bench)),
-        ]
+    def _lessons(self) -> list[tuple[str, Callable[[], object]]]:
+        from gmmviz.workbench.lessons import lessons
+
+        return [(lesson.title, partial(self.start_lesson, lesson.name)) for lesson in lessons()]
+
+    def start_lesson(self, name: str) -> None:
+        from gmmviz.gui.panels.lesson import LessonCard
+
+        if self.lesson is None:
+            self.lesson = LessonCard(self)
+            self._stage.insertWidget(0, self.lesson)
+        self.lesson.begin(name)
 
     def _lay_out(self) -> None:
         bench, actions = self.bench, self.commands.actions
         self.addToolBar(self.commands.toolbar())
         self.timeline = Timeline(bench)
-        self.side = SideTabs(self._tabs())
+        self.side = SideTabs(tabs_of(self))
         self.side.setMinimumWidth(SIDE_WIDTH - 2 * GAP)
         self._projection, self._transport = ProjectionBar(bench), Transport(bench, actions)
         self._notice, self._progress = NoticeCard(bench, self.canvas), TaskProgress(bench)
@@ -115,6 +127,7 @@ class Window(QMainWindow):
         layout.setSpacing(0)
         layout.setStretchFactor(self.canvas, 1)
         stage.setLayout(layout)
+        self._stage = layout
         self._splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
         self._splitter.addWidget(stage)
         self._splitter.addWidget(self.side)
@@ -195,7 +208,7 @@ class Window(QMainWindow):
         streaming = (player.running and player.speed > 8) or bench.in_gesture or bool(bench.tasks)
         if self._shown != self._panels_shown and not (streaming and time.monotonic() - self._panels_at < PANEL_SECONDS):
             self._panels_shown, self._panels_at = self._shown, time.monotonic()
-            for panel in (self.timeline, self.side):
+            for panel in filter(None, (self.timeline, self.side, self.lesson)):
                 panel.refresh()
         if self._timer.interval() != (
             interval := BUSY_MILLISECONDS if bench.busy or bench.in_gesture else IDLE_MILLISECONDS
@@ -205,7 +218,8 @@ class Window(QMainWindow):
     def _refresh_stage(self) -> None:
         picture = self.bench.picture
         self._status.setText(status_of(picture.document if picture else self.bench.document))
-        for part in (self.commands, self._projection, self._transport, self._notice, self._progress):
+        parts: tuple[Any, ...] = (self.commands, self._projection, self._transport, self._notice, self._progress)
+        for part in parts:
             part.refresh()
         name, modified = self.keeper.title
         self.setWindowTitle(f"{name.replace('[*]', '[*][*]') or 'Untitled'}[*] – gmmviz")

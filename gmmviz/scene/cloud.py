@@ -40,7 +40,7 @@ def cloud(
             diameter = diameter_for(count, paper)
             radius = 0.5 if diameter <= 1 and paper.pixel_ratio <= 2 else diameter * paper.pixel_ratio / 2
             places = None if count == len(points) else np.flatnonzero(inside)
-            visible = points if places is None else points.take(places, axis=0)
+            visible = np.ascontiguousarray(points) if places is None else points.take(places, axis=0)
             layout = Raster.of(visible, limits, shape, radius, paper.pixel_ratio)
             shown = layout.owners if places is None else places[layout.owners]
         shown = shown if rows is None else rows[shown]

@@ -23,6 +23,13 @@ def colour_bar(start: Mixture, theme: Theme) -> ColourBar:
     return ColourBar("Negative log-likelihood", tuple(levels.tolist()), tuple(map(tuple, colours.tolist())))
 
 
+def reached(bar: ColourBar, flat: Mixture) -> ColourBar:
+    """Without the levels below the mixture's minimum, which no contour can have."""
+    lowest = min(-flat.score_samples(flat.means).max() - 0.5, bar.levels[-3])
+    first = int(np.searchsorted(bar.levels, lowest))
+    return ColourBar(bar.label, bar.levels[first:], bar.colours[first:])
+
+
 def _grid(limits: Limits, paper: Paper) -> tuple[Floats, Floats, Floats]:
     across, up = (int(np.clip(side / PIXELS_PER_CELL, 16, MOST_CELLS)) for side in (paper.width, paper.height))
     x, y = np.linspace(limits.left, limits.right, across), np.linspace(limits.bottom, limits.top, up)

@@ -34,15 +34,23 @@ def joined(pieces: Floats | list[Floats]) -> Floats:
     return np.concatenate([part for piece in pieces for part in (piece, PEN_UP)])
 
 
-def ellipses(scene: Scene, flat: Mixture) -> list[Line]:
-    """`flat` is the scene's mixture in the picture's two coordinates."""
+def ellipses(scene: Scene, flat: Mixture, over_cloud: bool = False) -> list[Line]:
+    """`flat` is the scene's mixture in the picture's two coordinates.
+
+    Over a solid cloud of its own colour an ellipse would vanish, so there it is drawn in ink.
+    """
     crowded, lines = flat.k > MOST_MARKED, []
     masses = sorted(scene.view.masses)[: 1 if crowded else None]
     for order, mass in enumerate(masses):
         for k, outline in enumerate(outlines(flat, mass)):
             faded = flat.weights[k] < FADED_WEIGHT and not crowded and k not in scene.marked
             width = 1.0 if crowded or faded else (2.0 if order == 0 else 1.25) + (k == scene.selected)
-            lines.append(Line(outline, rgba(scene.colour(k), 0.25 if faded else 1.0), width))
+            if over_cloud:  # hairlines are also the quickest to draw
+                lines.append(
+                    Line(outline, rgba(scene.theme.canvas if order == 0 else scene.theme.ink), 1.0 + (order == 0))
+                )
+            else:
+                lines.append(Line(outline, rgba(scene.colour(k), 0.25 if faded else 1.0), width))
     return lines
 
 

@@ -34,7 +34,7 @@ def scatter_matrix(scene: Scene, paper: Paper, memo: Memo) -> Frame:
     pairs = [list(pair) for pair in permutations(range(size), 2)]
 
     def in_cell(shares: Floats, across: int, down: int) -> Floats:
-        return (across, size - 1 - down) + GAP + (1 - 2 * GAP) * shares
+        return np.array([across, size - 1 - down]) + GAP + (1 - 2 * GAP) * shares
 
     def lay_out() -> tuple[Floats, Integers]:
         count = len(scene.values)

@@ -9,11 +9,12 @@ from gmmviz.data.projection import principal_axes
 from gmmviz.model.mixture import Mixture
 from gmmviz.scene import contours, ellipses
 from gmmviz.scene.cloud import annotations, cloud, plain_dots
-from gmmviz.scene.frame import Frame, Limits, Line, Shape
+from gmmviz.scene.frame import Frame, Image, Limits, Line, Shape
 from gmmviz.scene.scene import Scene
 from gmmviz.scene.theme import rgba
 from gmmviz.scene.viewport import Memo, Paper, span, with_equal_scales
 
+DENSE_ROWS = 10_000
 MOST_GHOSTS = 240
 MOST_TRAIL_STEPS = 200
 
@@ -70,9 +71,11 @@ def plane(scene: Scene, paper: Paper, memo: Memo) -> Frame:
     elif flat is not None and (view.contours or view.shading):
         bar = contours.colour_bar(projection.flatten(scene.start) if scene.start else flat, scene.theme)
         shapes += contours.contours(scene, flat, bar, limits, paper)
-    shapes.append(cloud(scene, points, limits, paper, memo))
+        bar = contours.reached(bar, flat)
+    shapes.append(dots := cloud(scene, points, limits, paper, memo))
     if flat is not None:
-        shapes += _ghosts(scene, projection) + _trails(scene, projection, flat) + ellipses.ellipses(scene, flat)
+        shapes += _ghosts(scene, projection) + _trails(scene, projection, flat)
+        shapes += ellipses.ellipses(scene, flat, over_cloud=isinstance(dots, Image) and len(points) > DENSE_ROWS)
         shapes += ellipses.mean_marks(scene, flat.means, flat.weights)
         if scene.selected is not None and len(scene.columns) == 2:
             reach = ellipses.handles(flat, scene.selected, limits, paper)

@@ -12,7 +12,7 @@ from gmmviz.scene.frame import Limits
 # A point nearly alone in a square of this many pixels is drawn large enough to see, however many others there are.
 NEIGHBOURHOOD = 16
 LONELY_COUNT = 3
-LEAST_LONELY_RADIUS = 1.6
+LEAST_LONELY_RADIUS = 2.0
 # The densest pixel is mixed this far towards the theme's ink, so that a solid cloud still shows where its mass is.
 DEEPEST_SHADE = 0.55
 

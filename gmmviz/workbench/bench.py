@@ -34,8 +34,8 @@ class Task:
 
     title: str
     job: Job
-    on_report: Callable[[Any], None] | None
-    on_result: Callable[[Any], None] | None
+    on_report: Callable[[Any], object] | None
+    on_result: Callable[[Any], object] | None
     on_error: Callable[[InputError], None] | None
     fragile: bool  # its result would be stale after any edit
     done: float = 0.0
@@ -137,7 +137,7 @@ class Bench:
 
     def pause(self) -> None:
         """Stop on the step that the user saw, rather than on one still being drawn."""
-        seen, run = self.picture and self.picture.document, self.document.run
+        seen, run = self.picture.document if self.picture else None, self.document.run
         if self.player.running and seen and seen.run and run and seen.run.identity is run.identity:
             self.document = replace(self.document, half=min(seen.half, self.document.half))
         self.player.pause()
@@ -169,8 +169,8 @@ class Bench:
         title: str,
         work: Callable[[Report], Any],
         *,
-        on_report: Callable[[Any], None] | None = None,
-        on_result: Callable[[Any], None] | None = None,
+        on_report: Callable[[Any], object] | None = None,
+        on_result: Callable[[Any], object] | None = None,
         on_error: Callable[[InputError], None] | None = None,
         fragile: bool = True,
     ) -> None:
@@ -193,7 +193,7 @@ class Bench:
     @property
     def caught_up(self) -> bool:
         """Whether the last edit has been drawn, so that a gesture may make the next."""
-        shown, run = self.picture and self.picture.document, self.document.run
+        shown, run = self.picture.document if self.picture else None, self.document.run
         if shown is None or shown.data is not self.document.data:
             return False
         return (shown.run and shown.run.identity) is (run and run.identity)

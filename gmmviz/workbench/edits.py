@@ -34,9 +34,9 @@ def opened(document: Document, data: Dataset, k: int | None = None) -> Document:
 
 
 def with_run(document: Document, run: Run | None, half: int = 0) -> Document:
-    """Another run takes the stage. The one that leaves stays as a branch, if it got anywhere."""
+    """Another run takes the stage. The one that leaves stays as a branch, if it was watched past its start."""
     old, branches = document.run, document.branches
-    if old is not None and len(old.steps) > 1 and old.groups is None:
+    if old is not None and (document.index or len(old.steps) > 2) and old.groups is None:
         branches = (*branches, old)
     # One optimum is one curve, however often it is picked.
     last = run.steps[-1] if run and run.steps else None

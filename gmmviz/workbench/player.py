@@ -9,7 +9,7 @@ from gmmviz.errors import InputError
 from gmmviz.model.bound import between
 from gmmviz.model.em import steps
 from gmmviz.model.mixture import Mixture
-from gmmviz.model.starts import make_start
+from gmmviz.model.starts import make_start, noise_for
 from gmmviz.workbench.document import Document
 from gmmviz.workbench.jobs import Crew, Job, Report
 
@@ -35,6 +35,8 @@ def _compute(document: Document, report: Report) -> None:
         next(coming)
     else:
         start = run.start or make_start(points, document.k, run.method, run.kind, run.seed)
+        if run.origin is not None and start.noise is not None:  # the rows have changed, and so has their extent
+            start = Mixture.trusted(start.weights, start.means, start.factors, noise_for(points, start.noise.weight))
         coming = steps(points, start, run.method, first_iteration=run.first_iteration)
         report((next(coming), 1.0))
     points.require_room_for(document.k)

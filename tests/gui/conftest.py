@@ -81,7 +81,9 @@ class User:
         return self.wait()
 
     def pixel(self, x, y, view=None):
-        return QPoint(*(view or self.canvas).mapping.to_pixels(np.array([x, y], dtype=float)).round().astype(int).tolist())
+        return QPoint(
+            *(view or self.canvas).mapping.to_pixels(np.array([x, y], dtype=float)).round().astype(int).tolist()
+        )
 
     def click(self, x, y, button=Qt.MouseButton.LeftButton, view=None):
         """At a place in data coordinates."""
@@ -92,7 +94,9 @@ class User:
         viewport = (view or self.canvas).viewport()
         places = QPointF(pixel), QPointF(viewport.mapToGlobal(pixel))
         none = Qt.KeyboardModifier.NoModifier
-        QApplication.sendEvent(viewport, QMouseEvent(QEvent.Type.MouseMove, *places, Qt.MouseButton.NoButton, buttons, none))
+        QApplication.sendEvent(
+            viewport, QMouseEvent(QEvent.Type.MouseMove, *places, Qt.MouseButton.NoButton, buttons, none)
+        )
 
     def drag(self, *places, button=Qt.MouseButton.LeftButton, view=None):
         viewport, pixels = (view or self.canvas).viewport(), [self.pixel(*place, view) for place in places]
@@ -113,7 +117,10 @@ class User:
         table.scrollTo(index)
         QTest.mouseClick(table.viewport(), Qt.MouseButton.LeftButton, pos=table.visualRect(index).center())
         QTest.keyClick(table, Qt.Key.Key_F2)
-        QTest.keyClicks(QApplication.focusWidget(), str(text))
+        if str(text).isascii():
+            QTest.keyClicks(QApplication.focusWidget(), str(text))
+        else:  # as an input method would
+            QApplication.focusWidget().insert(text)
         QTest.keyClick(QApplication.focusWidget(), Qt.Key.Key_Return)
         self.qtbot.wait(1)
         return self.wait()

@@ -8,6 +8,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPen
 
 from gmmviz.arrays import Floats
+from gmmviz.scene.contours import OFFSETS
 from gmmviz.scene.frame import Dots, Frame, Image, Limits, Line, Text
 from gmmviz.scene.theme import Theme
 
@@ -121,8 +122,8 @@ def paint_captions(painter: QPainter, frame: Frame, area: QRectF, theme: Theme) 
         _key(painter, frame, area, theme)
     if (bar := frame.colour_bar) is None:
         return
-    swatch = min(area.height() / len(bar.levels), 1.5 * line)
-    left, bottom = area.right() + 8, area.center().y() + swatch * len(bar.levels) / 2
+    swatch = min(area.height() / len(OFFSETS), 2 * line)  # it hangs from the top, so a new low level moves no other
+    left, bottom = area.right() + 8, area.top() + swatch * len(bar.levels)
     for at, (level, colour) in enumerate(zip(bar.levels, bar.colours, strict=True)):
         top = bottom - (at + 1) * swatch
         painter.fillRect(QRectF(left, top, 8, swatch + 0.5), QColor(*colour))
@@ -130,7 +131,7 @@ def paint_captions(painter: QPainter, frame: Frame, area: QRectF, theme: Theme) 
             place = QRectF(left + 8, top - line, 1.7 * line, swatch + 2 * line)
             painter.drawText(place, Align.AlignVCenter | Align.AlignRight, f"{level:g}")
     painter.save()
-    painter.translate(left + 10 + 1.7 * line, area.center().y())
+    painter.translate(left + 10 + 1.7 * line, max((area.top() + bottom) / 2, area.top() + 5 * line))
     painter.rotate(-90)
     painter.drawText(QRectF(-300, 0, 600, line), Align.AlignCenter, bar.label)
     painter.restore()

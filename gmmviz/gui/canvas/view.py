@@ -26,6 +26,7 @@ def _space(document: Document) -> object:
 
 class Canvas(FrameView):
     changed = Signal()
+    hovered = Signal(object)  # the pixel under a pointer with no button down
 
     def __init__(self, bench: Bench) -> None:
         super().__init__(caption=True, colour_bar=True)
@@ -133,6 +134,8 @@ class Canvas(FrameView):
         ):
             gestures.probe(self, pixel, snap=False)
             self._hovered = (self.bench.focus.row, id(self.bench.focus.probe))
+        if self._gesture is None:
+            self.hovered.emit(pixel)
         held = tool in ("point", "pan") and self._gesture is None and gestures.grab(self, pixel)
         self.viewport().setCursor(
             Cursor.SizeAllCursor if held else Cursor.OpenHandCursor if tool == "pan" else Cursor.CrossCursor

@@ -1,6 +1,7 @@
 """The variations of EM, folded away until they are wanted."""
 
 from collections.abc import Mapping
+from functools import partial
 
 from PySide6.QtCore import QPointF, QSize, Qt
 from PySide6.QtGui import QAction, QColor, QIcon, QPainter, QPen, QPixmap
@@ -17,7 +18,7 @@ PICTURE = QSize(44, 24)
 
 def family_picture(family: Family, theme: Theme) -> QIcon:
     """Two ellipses that differ in just the ways that the family allows."""
-    volume, shape, orientation = family.code
+    volume, shape, orientation = tuple(family.code)
     pixmap = QPixmap(PICTURE * 2)
     pixmap.setDevicePixelRatio(2)
     pixmap.fill(Qt.GlobalColor.transparent)
@@ -55,7 +56,7 @@ class Advanced(QWidget):
         self._family.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self._words = label(tone="muted", wrap=True)
         self._boxes = {
-            name: tick_box(text, tip, lambda on, name=name: self._change(**{name: on}))
+            name: tick_box(text, tip, partial(self._switch, name))
             for name, text, tip in (
                 ("hard", "Hard assignment", "Each point goes wholly to its likeliest component, as in k-means"),
                 ("noise", "Noise component", "A uniform component, drawn grey, takes the outliers"),
@@ -90,6 +91,9 @@ class Advanced(QWidget):
 
     def _change(self, **changes: object) -> None:
         self._bench.edit("Change method", edits.with_method, **changes)
+
+    def _switch(self, name: str, on: bool) -> None:
+        self._change(**{name: on})
 
     def _reseed(self, seed: int) -> None:
         self._bench.edit("Change seed", edits.with_start, seed=seed)

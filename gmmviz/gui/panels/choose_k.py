@@ -22,7 +22,8 @@ REACH = 10
 
 
 def _words(candidate: Candidate, criterion: str) -> str:
-    words = f"K = {candidate.k}, {candidate.method.covariance}: {CRITERION_NAMES[criterion]} {candidate.scores[criterion]:.1f}"
+    score = f"{CRITERION_NAMES[criterion]} {candidate.scores[criterion]:.1f}"
+    words = f"K = {candidate.k}, {candidate.method.covariance}: {score}"
     return f"{words}. Degenerate: {candidate.flaw}" if candidate.flaw else words
 
 
@@ -124,7 +125,7 @@ class ChooseKPanel(QWidget):
             self._suggested = document.identity
             self._suggest(document.k)
         self._compare.setEnabled(bool(document.data.rows))
-        best = sweep and sweep.best
+        best = sweep.best if sweep else None
         self._chart.setVisible(best is not None)
         if sweep is None or best is None:
             self._verdict.setText(

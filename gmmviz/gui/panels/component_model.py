@@ -53,9 +53,9 @@ class ComponentModel(QAbstractTableModel):
         if mixture is None and document.run is not None and document.data is before.data:
             return  # a start is on its way
         if mixture is not self._mixture or discard:
-            self._mixture, self.draft, self.problem = mixture, mixture and Draft.of(mixture), ""
+            self._mixture, self.draft, self.problem = mixture, Draft.of(mixture) if mixture else None, ""
         if replicates is not before.replicates:
-            self._intervals = replicates and replicates.intervals()
+            self._intervals = replicates.intervals() if replicates else None
         self._document = document
         layout = mixture and (mixture.k, mixture.columns, mixture.noise is not None, self._intervals is not None)
         if layout != self._layout:
@@ -87,7 +87,7 @@ class ComponentModel(QAbstractTableModel):
             return None
         return PARTS[self.variances][place], row.component, row.column or 0, across
 
-    def flags(self, index: Index) -> Flag:
+    def flags(self, index: Index) -> Qt.ItemFlag:
         row, run = self.rows[index.row()], self._document.run
         if (
             self._cell(index) is None

@@ -1,5 +1,7 @@
 """With three or more columns: which of them the canvas shows."""
 
+from functools import partial
+
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QWidget
 
@@ -17,7 +19,7 @@ class ProjectionBar(QWidget):
         self._kind = choice("View", "EM uses all the columns, whichever are shown", VIEWS, self._choose_kind)
         self._kind.setMinimumContentsLength(14)
         self._axes = [
-            choice(name, f"The column drawn {name.lower()}", (), lambda column, axis=axis: self._choose(axis, column))
+            choice(name, f"The column drawn {name.lower()}", (), partial(self._choose, axis))
             for axis, name in enumerate(("Across", "Up"))
         ]
         self._pair = QWidget()

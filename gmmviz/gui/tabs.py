@@ -1,0 +1,58 @@
+"""Which tabs the side panel has. Each is imported when it is first shown, which keeps the launch quick."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from gmmviz.data.images import image_side
+from gmmviz.gui.panels.model import ModelPanel
+from gmmviz.gui.panels.side import Tab
+from gmmviz.scene.viewport import Memo
+
+if TYPE_CHECKING:
+    from gmmviz.gui.window import Window
+
+
+def tabs_of(window: Window) -> list[Tab]:
+    bench, commands, memo = window.bench, window.commands, Memo()
+
+    def model() -> Any:
+        return ModelPanel(bench, commands.actions, commands.menu("Model/Component"))
+
+    def working() -> Any:
+        from gmmviz.gui.working.panel import WorkingPanel
+
+        return WorkingPanel(bench)
+
+    def choose_k() -> Any:
+        from gmmviz.gui.panels.choose_k import ChooseKPanel
+
+        return ChooseKPanel(bench)
+
+    def classes() -> Any:
+        from gmmviz.gui.classes.panel import ClassesPanel
+
+        return ClassesPanel(bench, window.canvas)
+
+    def images() -> Any:
+        from gmmviz.gui.panels.images import ImagesPanel
+
+        return ImagesPanel(bench, window.canvas)
+
+    def has_classes() -> bool:
+        run = bench.document.run
+        return window.canvas.brush is not None or (run is not None and run.groups is not None)
+
+    def has_images() -> bool:
+        data = bench.document.data
+        return memo.get(
+            "side", data, None, lambda: len(data.columns) > 2 and bool(image_side(data.table, data.columns))
+        )
+
+    return [
+        Tab("Model", "Settings and components", model),
+        Tab("Working", "The formulas and numbers behind each half-step", working),
+        Tab("Choose K", "Compare numbers of components", choose_k),
+        Tab("Classes", "One mixture per class, and speakers", classes, has_classes),
+        Tab("Images", "Rows, means and samples as pictures", images, has_images),
+    ]

@@ -1,0 +1,110 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.stats import chi2, multivariate_normal, norm
+
+from gmmviz.model.mixture import Mixture
+from gmmviz.scene.colours import blend
+from gmmviz.scene.compose import compose
+from gmmviz.scene.ellipses import outlines
+from gmmviz.scene.frame import Dots, Image, Limits, Line
+from gmmviz.scene.histogram import bins, cut_offs
+from gmmviz.scene.plane import Projection
+from gmmviz.scene.scene import Scene, View
+from gmmviz.scene.theme import DARK, LIGHT, rgba
+from gmmviz.scene.viewport import Paper
+
+PAPER = Paper(600, 400)
+LOPSIDED = Mixture([0.3, 0.7], [[0, 0], [6, 2]], [[[2, 1], [1, 1]], [[0.5, 0], [0, 2]]])
+
+
+def scene_of(mixture, values, **view):
+    return Scene(np.ascontiguousarray(values), tuple("abcd"[: mixture.columns]), mixture, mixture, View(**view))
+
+
+def shapes(frame, kind):
+    return [shape for shape in frame.shapes if isinstance(shape, kind)]
+
+
+def contour_points(frame):
+    for level, colour in zip(frame.colour_bar.levels, frame.colour_bar.colours, strict=True):
+        for line in shapes(frame, Line):
+            if line.colour == colour:
+                yield level, line.points[~np.isnan(line.points[:, 0])]
+
+
+def test_ellipses_hold_the_mass_that_they_state(cases):
+    listed = json.loads((cases / "hard/cases.json").read_text(encoding="utf-8"))
+    exact = next(case["exact"] for case in listed if case["name"] == "single_ellipse")
+    offsets = outlines(Mixture([1], [exact["mean"]], [exact["covariance"]]), 0.95)[0] - exact["mean"]
+    distances = np.einsum("ni,ij,nj->n", offsets, np.linalg.inv(exact["covariance"]), offsets)
+    np.testing.assert_allclose(chi2.cdf(distances, 2), 0.95)
+    assert np.hypot(*offsets.T).max() == pytest.approx(exact["ellipse95_semi_axes"][0], rel=1e-3)
+
+
+@pytest.mark.parametrize("unit", [1, 1e-6])
+def test_contours_lie_on_their_levels_even_where_those_are_negative(unit):
+    mixture = LOPSIDED.mapped(unit * np.eye(2))
+    found = list(contour_points(compose(scene_of(mixture, mixture.sample(200)[0]), PAPER)))
+    assert len(found) >= 5
+    for level, points in found:
+        parts = zip(mixture.weights, mixture.means, mixture.covariances, strict=True)
+        density = sum(w * multivariate_normal(m, c).pdf(points) for w, m, c in parts)
+        np.testing.assert_allclose(-np.log(density), level, atol=0.12)
+
+
+def test_a_component_narrower_than_the_grid_has_rings():
+    mixture = Mixture([0.5, 0.5], [[0, 0], [3.013, 1.007]], [np.eye(2), [[1e-5, 0], [0, 1e-4]]])
+    scene = replace(scene_of(mixture, LOPSIDED.sample(50)[0]), start=LOPSIDED)
+    level, points = next(contour_points(compose(scene, PAPER)))
+    assert np.abs(points - mixture.means[1]).max() < 0.1
+    np.testing.assert_allclose(-mixture.score_samples(points), level, atol=1e-3)
+
+
+@pytest.mark.parametrize("theme", [LIGHT, DARK])
+def test_blends_keep_pure_colours_and_twenty_are_distinct(theme):
+    pure = np.array([rgba(code)[:3] for code in theme.palette])
+    assert np.abs(blend(np.eye(20), theme.palette) - pure).max() <= 1
+    apart = np.linalg.norm(pure[:, None] - pure, axis=2) + 999 * np.eye(20)
+    assert apart.min() > 30
+    assert blend(np.array([[0.5, 0.5]]), ("#000000", "#ffffff")).tolist() == [[99, 99, 99]]  # Oklab lightness 0.5
+
+
+def test_a_cloud_shows_density_and_a_lone_outlier_and_markers_return_on_zooming():
+    values = np.vstack((LOPSIDED.sample(200_000)[0], [[18, 9]])) + 5_000_000
+    mixture = LOPSIDED.mapped(np.eye(2), -5_000_000)
+    scene = scene_of(mixture, values, limits=Limits(*(5_000_000 + np.array([-10, 20, -10, 10]))))
+    pixels = shapes(compose(scene, PAPER), Image)[0].pixels
+    assert (pixels[17:23, 557:563, 3] > 100).sum() >= 6 and not pixels[300:, 500:, 3].any()
+    core, rim = pixels[160, 320], pixels[110, 320]
+    assert core[0] > core[2] and core[:3].sum() < rim[:3].sum() - 40  # the second component's orange, darker inside
+    near = replace(scene, view=View(limits=Limits(5_000_000, 5_000_000.1, 5_000_000, 5_000_000.1)))
+    inside = ((values >= 5_000_000) & (values <= 5_000_000.1)).all(axis=1)
+    assert np.array_equal(shapes(compose(near, PAPER), Dots)[0].points, values[inside])
+
+
+@pytest.mark.parametrize("pair", [(2, 0), None])
+def test_a_projection_shows_the_exact_marginal(pair):
+    root = np.random.default_rng(0).normal(size=(4, 4))
+    mixture = Mixture([1], [[1, 2, 3, 400]], [root.T @ root])
+    values = mixture.sample(100_000)[0]
+    projection = Projection.of(values, tuple("abcd"), pair)
+    flat, places = projection.flatten(mixture), projection.place(values)
+    np.testing.assert_allclose(flat.means[0], places.mean(axis=0), atol=0.03)
+    np.testing.assert_allclose(flat.covariances[0], np.cov(places.T), rtol=0.03, atol=0.03)
+
+
+def test_cut_offs_are_where_the_weighted_densities_cross():
+    mixture = Mixture([0.6, 0.4], [2, 5], [1, 2.25])
+    cuts = cut_offs(scene_of(mixture, np.empty((0, 1))), mixture, np.linspace(-10, 12, 300))
+    assert len(cuts) == 2
+    np.testing.assert_allclose(0.6 * norm(2, 1).pdf(cuts), 0.4 * norm(5, 1.5).pdf(cuts), rtol=1e-6)
+
+
+def test_a_histogram_of_rounded_values_has_unit_area_and_no_comb():
+    column = np.tile(np.arange(40.0), 50)
+    edges, densities = bins(column, None, -3, 43)
+    assert densities @ np.diff(edges) == pytest.approx(1)
+    assert len(set(densities[(edges[:-1] > 0) & (edges[1:] < 39)].round(12))) == 1
