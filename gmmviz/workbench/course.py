@@ -48,8 +48,8 @@ class Course:
         return (run and run.identity) is (staged and staged.identity)
 
     @property
-    def strayed(self) -> bool:
-        """Whether the user has changed the points or the model, so that the page's numbers no longer hold."""
+    def _edited(self) -> bool:
+        """Whether the user has changed the points or the model, other than as the page asks."""
         document = self._bench.document
         if self._staged is None or document.data is not self._staged.data:
             return True
@@ -73,17 +73,26 @@ class Course:
         }[press]
 
     @property
+    def _halves(self) -> list[int]:
+        """Where the playhead belongs at the top of the page, and after each press."""
+        halves = [self.page.setup.half]
+        for press in self.page.press:
+            halves.append(MOVES[press](halves[-1]) if press in MOVES else 0 if press in REFITS else halves[-1])
+        return halves
+
+    @property
     def to_press(self) -> list[str]:
-        document, half = self._bench.document, self.page.setup.half
-        for at, press in enumerate(self.page.press):
-            if press in MOVES:
-                half = MOVES[press](half)
-                done = document.at_end or (self._bench.player.target or document.half) >= half
-            else:
-                half, done = 0 if press in REFITS else half, self._has_result(press)
-            if not done:
+        document = self._bench.document
+        reached = END if document.at_end else self._bench.player.target or document.half
+        for at, (press, half) in enumerate(zip(self.page.press, self._halves[1:], strict=True)):
+            if not (reached >= half if press in MOVES else self._has_result(press)):
                 return self.page.press[at:]
         return []
+
+    @property
+    def strayed(self) -> bool:
+        """Whether the canvas has left the page behind, so that the page's numbers no longer hold."""
+        return self._edited or (self._same_run and self._bench.document.half > max(self._halves))
 
     def data_for(self, setup: Setup) -> Dataset | None:
         """The rows of the present page, if `setup` has the same."""
@@ -91,7 +100,7 @@ class Course:
 
     def turn_to(self, lesson: Lesson, number: int, data: Dataset) -> None:
         bench, setup = self._bench, lesson.pages[number].setup
-        untouched = self.on_stage and not self.strayed
+        untouched = self.on_stage and not self._edited
         document = setup.document(data)
         if self.on_stage and lesson is self.lesson and setup.tab in STATELESS_TABS:
             document = replace(document, identity=bench.document.identity)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
@@ -32,7 +33,15 @@ PRESSES = {
     "train": "Train",
     "identify_synthetic": "Synthesise",
 }
-STRAYED = "You have changed this page, so its numbers no longer hold. Explore as you like; Restore sets it up again."
+STRAYED = (
+    "The canvas has moved on, so this page's numbers no longer hold. Explore as you like; Restore sets it up again."
+)
+_INSIDE_A_FORMULA = re.compile(r"(?<=[=×+/]) | (?=[=×+/])|(?<=\blog) (?=L\b)|(?<=\d,) (?=[\d.]+\))")
+
+
+def unbroken(text: str) -> str:
+    """With no line break inside "log L = 1" or "(2, 2)"."""
+    return _INSIDE_A_FORMULA.sub("\N{NO-BREAK SPACE}", text)
 
 
 class LessonCard(QFrame):
@@ -115,6 +124,11 @@ class LessonCard(QFrame):
         self.hide()
         self._window.canvas.setFocus()
 
+    @property
+    def _busy(self) -> bool:
+        """Whether a result is on its way, which one more press must not skip."""
+        return bool(self._bench.tasks) or self._bench.player.target == END
+
     def _press(self) -> None:
         course, player, actions = self.course, self._bench.player, self._window.commands.actions
         if course.strayed:
@@ -130,14 +144,12 @@ class LessonCard(QFrame):
             self._window.side.show_tab(course.page.setup.tab).findChild(QToolButton, press).click()
 
     def _forward(self) -> None:
-        if self._bench.tasks:
+        if self._busy:
             return
         if self.course.to_press or self._bench.player.running:
             self._press()
         elif self._next.isEnabled():
             self._turn(1)
-        else:
-            self._close()
 
     def _backward(self) -> None:
         """To the top of this page if anything has been pressed, and otherwise to the page before."""
@@ -147,7 +159,7 @@ class LessonCard(QFrame):
     def _offer(self) -> tuple[str, str]:
         """The word on the card's own button, and its tooltip."""
         if self.course.strayed:
-            return "Restore", "Set this page up again. Undo brings back your changes."
+            return "Restore", "Set this page up again. Undo brings back anything that you edited."
         if self._bench.player.running:
             return "Skip", "Go straight to the end of the run (Page Down)"
         if not (to_press := self.course.to_press):
@@ -163,14 +175,15 @@ class LessonCard(QFrame):
             self._close()
             return
         waiting = course.to_press or bench.tasks or bench.player.running or bench.player.target is not None
-        self._text.setText(STRAYED if course.strayed else page.text if waiting or not page.press else page.result)
+        text = STRAYED if course.strayed else page.text if waiting or not page.press else page.result
+        self._text.setText(unbroken(text))
         self._count.setText(f"{course.number + 1}/{len(course.lesson.pages)}")
         self._previous.setEnabled(course.number > 0)
         self._next.setEnabled(course.number + 1 < len(course.lesson.pages))
         word, tip = self._offer()
         described(self._do, word, tip).setText(word)
         self._do.setVisible(bool(page.press) or course.strayed)
-        self._do.setEnabled(not bench.tasks)
+        self._do.setEnabled(not self._busy)
         self._fit()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -181,7 +194,7 @@ class LessonCard(QFrame):
         lesson, metrics, width = self.course.lesson, self._text.fontMetrics(), self.width() - 2 * GAP
         if (fitted := (lesson.name, width, metrics.height())) != self._fitted:
             self._fitted = fitted
-            texts = [STRAYED, *(text for page in lesson.pages for text in (page.text, page.result))]
+            texts = [STRAYED, *(unbroken(text) for page in lesson.pages for text in (page.text, page.result))]
             wrapped = (metrics.boundingRect(0, 0, width, 0, Qt.TextFlag.TextWordWrap, text) for text in texts)
             self._text.setFixedHeight(max(box.height() for box in wrapped))
         self.layout().activate()  # type: ignore[union-attr]
