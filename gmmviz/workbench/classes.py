@@ -51,7 +51,8 @@ def with_classes(document: Document, classes: Any, steps: Sequence[Step]) -> Doc
     groups = tuple(names.index(classifier.names[group]) for group in classifier.groups)
     start = steps[0].mixture if steps else classifier.joint
     run = Run(Method(classes.covariance), start, seed=classes.seed, steps=tuple(steps), groups=groups, classes=classes)
-    shown = replace(edits.with_run(document, run), names=names, optima=())
+    # Each row's likelihood under its own class cannot be compared with that of earlier runs.
+    shown = replace(edits.with_run(document, run), names=names, branches=(), optima=())
     return shown.viewing(colouring="label" if known else "blend")
 
 

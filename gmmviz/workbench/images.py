@@ -43,8 +43,9 @@ class Album:
 
 
 def means_sheet(album: Album, mixture: Mixture) -> tuple[Bytes, int]:
-    """The components' means, about twice as many across as down, and how many that is."""
-    across = min(mixture.k, 5 * math.ceil(math.sqrt(2 * mixture.k) / 5))
+    """The components' means, and how many go across: the sheet is wide, with as few empty places as can be."""
+    k = mixture.k
+    across = k if k <= ACROSS else min(range(math.isqrt(2 * k), math.isqrt(3 * k) + 1), key=lambda n: -k % n)
     return album.sheet(album.restored(mixture.means), across), across
 
 
@@ -90,10 +91,13 @@ def memorising_words(document: Document) -> str:
         return ""
     points, k = document.data.points, step.mixture.k
     few = int((step.mixture.weights * points.total < points.columns).sum())
-    which = f"All {k} components have" if few == k > 1 else f"{few} of {k} components {'has' if few == 1 else 'have'}"
-    what = "The model is close to memorising" if 2 * few > k else "There it is close to memorising"
-    words = f"{which} fewer points than the {points.columns} columns. {what}: samples are blends of a few real images."
-    return words if few else ""
+    if not few:
+        return ""
+    which = "Every component has" if few == k else f"{few} of {k} components {'has' if few == 1 else 'have'}"
+    where = "The model" if 2 * few > k else "There the model"
+    # A full covariance spans only its own points, whereas a constrained one still adds noise in every direction.
+    blends = ": samples are blends of a few real images" * (document.method.covariance == "full")
+    return f"{which} fewer points than the {points.columns} columns. {where} is close to memorising{blends}."
 
 
 def held_out_ks(k: int) -> list[int]:
@@ -107,4 +111,4 @@ def held_out_words(document: Document) -> str:
         return ""
     ks = [candidate.k for candidate in sweep.candidates]
     shown = " It is on show; Undo goes back." * (best.optimum.step is document.step)
-    return f"Of K from {min(ks)} to {max(ks)}, images held out of the fit are best explained by K = {best.k}.{shown}"
+    return f"Of K from {min(ks)} to {max(ks)}, the images held out of the fit choose K = {best.k}.{shown}"

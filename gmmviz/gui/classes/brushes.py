@@ -10,7 +10,7 @@ from gmmviz.gui.style import swatch
 from gmmviz.gui.widgets import GAP, button, described
 from gmmviz.workbench.bench import Bench
 
-LEAST_BRUSHES, MOST_BRUSHES = 3, 20
+LEAST_BRUSHES, MOST_BRUSHES, MOST_ACROSS = 3, 20, 4
 
 
 class Brushes(QWidget):
@@ -68,9 +68,9 @@ class Brushes(QWidget):
             made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
             made.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
             self._buttons.append(made)
-        across = 5 if max(map(len, names)) <= 2 else 2
+        across = MOST_ACROSS if max(map(len, names)) <= 2 else 2
         metrics = self.fontMetrics()
-        for place in range(5):
+        for place in range(MOST_ACROSS):
             self._grid.setColumnStretch(place, place < across)
         for brush, made in enumerate(self._buttons):
             self._grid.addWidget(made, *divmod(brush, across))
@@ -78,7 +78,7 @@ class Brushes(QWidget):
         for brush, (name, made) in enumerate(zip(names, self._buttons, strict=False)):
             new = brush >= known
             text = f"{name} (new)" if new and across == 2 else name
-            made.setText(metrics.elidedText(text, Qt.TextElideMode.ElideRight, 6 * metrics.height()).replace("&", "&&"))
+            made.setText(metrics.elidedText(text, Qt.TextElideMode.ElideRight, 5 * metrics.height()).replace("&", "&&"))
             made.setIcon(swatch(self._bench.theme.component(brush)))
             tip = f"Point and Spray add points of {'a new class,' if new else 'class'} {name}. Click again to stop."
             described(made, f"Brush for class {name}", tip)

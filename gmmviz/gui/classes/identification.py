@@ -9,6 +9,7 @@ from gmmviz.gui.canvas.frame_view import FrameView
 from gmmviz.gui.classes.results import class_colours, mark_rows
 from gmmviz.gui.panels.listing import Entry, Listing
 from gmmviz.gui.widgets import column, described, label
+from gmmviz.model.classifier import MOST_PER_FRAME
 from gmmviz.scene.evidence import evidence_chart
 from gmmviz.workbench.bench import Bench
 from gmmviz.workbench.classes import Verdict
@@ -29,7 +30,8 @@ class Identification(QWidget):
         self._chart = described(
             FrameView(),
             "Evidence over time",
-            "Each speaker's running total of log-likelihood, above or below that of the average speaker",
+            "Each speaker's running total of log-likelihood, against the average speaker's. "
+            f"No frame counts more than {MOST_PER_FRAME:g} against anyone, so a clear case gives straight lines.",
         )
         self._chart.setObjectName("evidence")
         self._ranking = Listing("Ranking", "How far each speaker ends behind the best, in log-likelihood", most_rows=6)

@@ -6,6 +6,7 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 
+import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QGridLayout, QToolButton, QWidget
 
@@ -43,6 +44,7 @@ class ClassesPanel(QWidget):
         super().__init__()
         self._bench, self._canvas = bench, canvas
         self._identity: object = None
+        self._classes: object = None
         self._offered: tuple[str | None, ...] = ()
         self._takes = count()
         self._buttons: dict[str, QToolButton] = {}
@@ -62,6 +64,9 @@ class ClassesPanel(QWidget):
         for at, (name, field) in enumerate(fields):
             settings.addWidget(label(name), at, 0)
             settings.addLayout(field, at, 1)
+        self._paint = label("Paint")
+        settings.addWidget(self._paint, 2, 0)
+        settings.addWidget(self.brushes, 2, 1)
         settings.setColumnStretch(1, 1)
         self._summary = label(wrap=True)
         self._summary.setObjectName("accuracy")
@@ -87,7 +92,7 @@ class ClassesPanel(QWidget):
             self._button("synthetic_voices", self.open_synthetic_voices),
             None,
         )
-        parts = (self.brushes, self._summary, self._unknowns, self._identification, self._results, self._uses)
+        parts = (self._summary, self._unknowns, self._identification, self._results, self._uses)
         self.setLayout(column(settings, *parts, self._notes, None, sources, margin=GAP))
 
     def _button(self, name: str, do: Callable[[], object]) -> QToolButton:
@@ -172,7 +177,7 @@ class ClassesPanel(QWidget):
         if data.label_column is not None:
             return "Train fits a mixture to each class, and classifies by Bayes' rule."
         if data.drawable:
-            return "Pick a class above and paint it with Point or Spray. Paint two or more, then press Train."
+            return "Pick a class to paint, and add its points with Point or Spray. With two or more, press Train."
         return "Choose the column that holds the classes. Data > Columns can make any column a label."
 
     def refresh(self) -> None:
@@ -181,6 +186,10 @@ class ClassesPanel(QWidget):
         if document.identity is not self._identity:
             self._identity = document.identity
             put(self._priors, "equal" if holds_frames(data) else "observed")
+        if classes is not self._classes:
+            self._classes = classes
+            if classes is not None and len(set(classes.training.counts)) > 1:  # or the two kinds are the same
+                put(self._priors, "observed" if np.ptp(classes.classifier.priors) else "equal")
         self._offer_labels()
         self._summary.setText(self._next_step() if classes is None else accuracy_words(classes))
         labelled = data.rows and data.label_column is not None
@@ -197,3 +206,4 @@ class ClassesPanel(QWidget):
         self._notes.setVisible(bool(notes))
         for part in (self.brushes, self._identification, self._results):
             part.refresh()
+        self._paint.setHidden(self.brushes.isHidden())

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from gmmviz.files.class_rows import class_table, confusion_table
@@ -12,6 +13,8 @@ from gmmviz.gui.style import swatch
 from gmmviz.gui.widgets import column, tip_text
 from gmmviz.workbench.bench import Bench
 from gmmviz.workbench.classes import class_posteriors
+
+MOST_ROOMY_CLASSES = 6  # with more, the confusion table is set small so that ten still fit across
 
 
 def class_colours(bench: Bench) -> list[str]:
@@ -71,9 +74,22 @@ class Results(QWidget):
         shown = classes.accuracy is not None and len(colours) ** 2 <= MOST_CONFUSION_CELLS
         lines = confusion_table(classes)[1] if shown else []
         entries = [Entry((str(name), *(str(count or "·") for count in counts))) for name, *counts in lines]
+        table, font, crowded = self._confusion.table, self.font(), len(colours) > MOST_ROOMY_CLASSES
+        font.setPointSizeF(font.pointSizeF() * (0.8 if crowded else 1))
+        table.setFont(font)
         self._confusion.fill(["True", *[""] * len(colours)], entries, self._bench.theme)
+        if crowded and entries:
+            metrics = table.fontMetrics()
+            widest = max(metrics.horizontalAdvance(cell) for entry in entries for cell in entry.cells[1:])
+            table.horizontalHeader().setMinimumSectionSize(1)
+            for place in range(1, len(colours) + 1):
+                table.setColumnWidth(place, max(widest + 7, 22))
+            table.setColumnWidth(0, table.columnWidth(0) + 4)
         mark_rows(self._confusion, colours)
         for place, (name, colour) in enumerate(zip(classes.names, colours, strict=True), start=1):
             if (heading := self._confusion.table.horizontalHeaderItem(place)) is not None:
                 heading.setIcon(swatch(colour))
                 heading.setToolTip(tip_text(f"Predicted as {name}"))
+            for at in range(len(entries)):
+                if (item := self._confusion.table.item(at, place)) is not None:
+                    item.setTextAlignment(Qt.AlignmentFlag.AlignCenter)

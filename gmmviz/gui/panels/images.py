@@ -57,7 +57,7 @@ class ImagesPanel(QWidget):
         self._caption = label(INVITATION, "muted", wrap=True)
         self._caption.setObjectName("closeup_caption")
         self._heading = label(tone="heading", wrap=True)
-        self._means = SheetView("Component means", "Each component's mean, in reading order", 9)
+        self._means = SheetView("Component means", "Each component's mean, in reading order", 8)
         self._means.setObjectName("means")
         self._means.pointed.connect(self._point_at_mean)
         self._generate = button("Generate", "Draw 100 new images from the model", self.generate)
@@ -93,7 +93,8 @@ class ImagesPanel(QWidget):
         self._pair = QWidget()
         grid = QGridLayout(self._pair)
         grid.setContentsMargins(0, 0, 0, 0)
-        grid.setSpacing(GAP)
+        grid.setVerticalSpacing(GAP // 2)
+        grid.setHorizontalSpacing(2 * GAP)
         for at, part in enumerate((label("Generated", "heading"), self._beside, self._generated, self._real)):
             grid.addWidget(part, *divmod(at, 2))
             grid.setColumnStretch(at % 2, 1)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from PySide6.QtCore import QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtWidgets import QWidget
 
 from gmmviz.arrays import Bytes
 from gmmviz.gui.widgets import described
@@ -23,7 +23,6 @@ class SheetView(QWidget):
         self.greys: Bytes | None = None
         self._image, self._across, self._most_lines = QImage(), 1, most_lines
         self.setMouseTracking(True)
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
 
     def show_sheet(self, greys: Bytes | None, across: int, theme: Theme) -> None:
         """Black becomes the theme's ink, and white its canvas."""
