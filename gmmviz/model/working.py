@@ -17,6 +17,8 @@ from gmmviz.model.variational import variational_terms
 
 # Relative to a component's own spread, a smaller difference from the textbook's result is rounding error.
 SAME = 1e-7
+# Squared distances stop here, short of infinity, so that they can still be subtracted.
+FARTHEST = 1e300
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,22 +53,23 @@ class Bayes:
         """The prior and the log-posterior of each class, where `groups` has each component's class."""
         shares = self.log_posteriors
         pooled = [np.logaddexp.reduce(shares[groups == group]) for group in range(groups.max() + 1)]
-        return np.bincount(groups, self.priors), np.array(pooled)
+        return np.bincount(groups, self.priors).astype(float), np.array(pooled)
 
 
 def noise_log_densities(present: Booleans, noise: Noise) -> Floats:
     """The uniform density over just the cells that are `present`, (..., D)."""
-    return -(present @ np.log(np.subtract(noise.high, noise.low)))
+    return -np.einsum("...d,d->...", present, np.log(np.subtract(noise.high, noise.low)))
 
 
 def bayes(point: Floats, mixture: Mixture) -> Bayes:
     """A point (D,) with missing (NaN) cells is judged on the others."""
     present = ~np.isnan(point)
-    distances = log_determinants = np.zeros(mixture.k)
+    distances, log_determinants = np.zeros((2, mixture.k))
     if present.any():
         factors = mixture.factors if present.all() else Factors.from_roots(mixture.factors.roots[:, :, present])
         whitened = np.einsum("kij,kj->ki", factors.whitening, (point - mixture.means)[:, present])
-        distances, log_determinants = np.einsum("ki,ki->k", whitened, whitened), -2 * factors.log_det_whitening
+        distances = np.minimum(np.einsum("ki,ki->k", whitened, whitened), FARTHEST)
+        log_determinants[:] = -2 * factors.log_det_whitening
     log_densities = -(distances + log_determinants + LOG_2PI * present.sum()) / 2
     if mixture.noise is not None:
         log_densities = np.append(log_densities, noise_log_densities(present, mixture.noise))

@@ -19,7 +19,7 @@ LEAST_SPAN = 1e-10
 def _range(heights: Floats, origin: float, below: float, above: float) -> tuple[float, float]:
     low, high = float(heights.min()), float(heights.max())
     span = max(high - low, LEAST_SPAN * max(abs(origin), 1.0))
-    return low - below * span, high + above * span
+    return low - below * span, low + (1 + above) * span
 
 
 def _box(x: float, bottom: float, top: float) -> Floats:

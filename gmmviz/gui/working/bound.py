@@ -21,7 +21,7 @@ DEFINITIONS = (
 )
 NAMING = (
     "Here Q is the expected log-likelihood of the rows together with their components. "
-    "Some books give the name Q, or q, to the posterior γ instead."
+    "Some books call the posterior γ itself Q, or q."
 )
 # The slice runs this far past both ends. Each place on it is a pass, so there are fewer where one takes this long.
 OVERSHOOT = 0.3

@@ -16,6 +16,7 @@ SOFT = r"\gamma_{nk} = " + bayes_rule("x_n")
 HARD = r"\gamma_{nk} = 1 \text{ for the largest } \pi_k \, \mathcal{N}(x_n \mid \mu_k, \Sigma_k)"
 LEAP = "Best fit took a short cut here, and leapt several iterations along the path that EM was taking."
 ROWS_AT_ONCE = 32
+MOST_ROWS_IN_FULL = 16  # an exercise is shown whole
 # With more columns than this, the rows' own values would crowd out their responsibilities.
 MOST_COLUMNS_SHOWN = 1
 
@@ -96,7 +97,12 @@ def _responsibilities(request: Request, weighed: Mixture, hard: bool) -> Grid:
     def line(at: int) -> tuple[Cell, ...]:
         shares = block(at // ROWS_AT_ONCE)[at % ROWS_AT_ONCE].tolist()
         weight = [] if data.weights is None else [float(data.weights[at])]
-        return at + 1, *data.values[at, : len(shown)].tolist(), *weight, *map(round if hard else Fixed, shares)
+        return (
+            at + 1,
+            *data.values[at, : len(shown)].tolist(),
+            *weight,
+            *(int(share) if hard else Fixed(share) for share in shares),
+        )
 
     def pick(at: int, place: int) -> dict[str, Any]:
         return {"row": at, "probe": None} | request.pick_term(place - len(before))
@@ -114,4 +120,5 @@ def _responsibilities(request: Request, weighed: Mixture, hard: bool) -> Grid:
         tints=(*[None] * len(before), *map(request.term_colour, terms)),
         current=request.focus.row,
         pick=pick,
+        most_shown=data.rows if data.rows <= MOST_ROWS_IN_FULL else Grid.most_shown,
     )

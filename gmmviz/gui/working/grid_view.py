@@ -16,10 +16,13 @@ from gmmviz.workbench.bench import Bench
 Index = QModelIndex | QPersistentModelIndex
 Role, Align = Qt.ItemDataRole, Qt.AlignmentFlag
 FORMATS = {"csv": "CSV", "markdown": "Markdown", "latex": "LaTeX"}
-FEWEST_DIGITS, ALL_DIGITS = 3, 15
+# Tried in turn until the table fits. The last is for one that must scroll whatever is done.
+FITTED_DIGITS = (USUAL_DIGITS, 5, 4, 3, 2, 3)
+ALL_DIGITS = 15
 PADDING, SWATCH = 9, 10
 TINT = 0.3
-MEASURED_LINES, MEASURED_COLUMNS = 20, 8
+MEASURED_LINES, MOST_FITTED_COLUMNS = 20, 9
+LEAST_NAME_LINES = 3.5  # the width that a long name keeps, in heights of a line
 _NOTHING = Grid("", "", (), 0, lambda at: ())
 
 
@@ -188,13 +191,14 @@ class GridView(QWidget):
             return
         height, bar = table.fontMetrics().height() + 5, table.verticalScrollBar().sizeHint().width()
         room = self.width() - 2 * table.frameWidth() - bar * (grid.rows > grid.most_shown)
-        for digits in [self._digits] if self._digits else range(USUAL_DIGITS, FEWEST_DIGITS - 1, -1):
+        tried = FITTED_DIGITS[-1:] if len(grid.header) > MOST_FITTED_COLUMNS else FITTED_DIGITS
+        for digits in [self._digits] if self._digits else tried:
             widths = self._widths(grid, digits)
-            if sum(widths) <= room or len(widths) > MEASURED_COLUMNS:
+            # Names give way before numbers do.
+            if isinstance(grid.line(0)[0], str) and 0 < sum(widths) - room <= widths[0] - LEAST_NAME_LINES * height:
+                widths[0] -= sum(widths) - room
+            if sum(widths) <= room:
                 break
-        # Names give way before numbers do, and what is left over is shared.
-        if 0 < sum(widths) - room <= widths[0] - 3 * height and isinstance(grid.line(0)[0], str):
-            widths[0] -= sum(widths) - room
         spare = max(room - sum(widths), 0)
         self._model.digits = digits
         for place, width in enumerate(widths):

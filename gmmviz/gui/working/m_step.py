@@ -10,6 +10,7 @@ from gmmviz.model.mixture import Mixture
 from gmmviz.model.points import Points
 from gmmviz.model.working import Sums, sums_of
 
+SHORTENED = "At the floor the whole step would have lowered the likelihood, so only part of it was taken."
 FAMILY_EFFECTS = {
     "tied": "The tied covariance is the components' own, averaged by their weights.",
     "diag": "A diagonal covariance keeps the variances and sets the covariances to 0.",
@@ -43,7 +44,7 @@ def m_step_sheet(request: Request) -> Sheet:
         f"M-step, from iteration {old.iteration} to {new.iteration}",
         rule=rule,
         grids=(_overview(request, sums, new.mixture, k), _quotients(request, sums, new.mixture, k, textbook)),
-        verdict="" if textbook else LEAP if leapt(request) else " ".join(_departures(sums, new, method, k)),
+        verdict="" if textbook else _explanation(request, sums, new, k),
         subject="With the numbers put in" if textbook else "The textbook's step, before that",
         worked=() if request.hurried or sums.empty[k] else formulas(*_worked(request, sums, k)),
         notes=_notes(points, old),
@@ -51,12 +52,24 @@ def m_step_sheet(request: Request) -> Sheet:
 
 
 def _notes(points: Points, old: Step) -> tuple[str, ...]:
-    notes = [f"The responsibilities γ are those of the E-step at iteration {old.iteration}."]
+    notes = [
+        f"The sums use the responsibilities γ of iteration {old.iteration}. "
+        "The weight's is divided by N, and the others by Nₖ."
+    ]
     if points.weights is not None:
         notes.append("Each row counts by its weight w, and N is the sum of the weights.")
     if points.incomplete:
         notes.append("A missing cell counts as the value that the component expects there, and adds its variance.")
     return tuple(notes)
+
+
+def _explanation(request: Request, sums: Sums, new: Step, k: int) -> str:
+    run = request.document.run
+    assert run is not None
+    if leapt(request):
+        return LEAP
+    # Close to an optimum, a leap may be too short to show in anything but the covariances.
+    return " ".join(_departures(sums, new, run.method, k)) or (LEAP if run.searched else SHORTENED)
 
 
 def _departures(sums: Sums, new: Step, method: Method, k: int) -> list[str]:
@@ -76,9 +89,7 @@ def _departures(sums: Sums, new: Step, method: Method, k: int) -> list[str]:
         (shaped, FAMILY_EFFECTS.get(method.covariance, in_general)),
         (k in new.floored, "The floor holds up a variance that would otherwise collapse."),
     )
-    return [reason for applies, reason in reasons if applies] or [
-        "At the floor the whole step would have lowered the likelihood, so only part of it was taken."
-    ]
+    return [reason for applies, reason in reasons if applies]
 
 
 def _overview(request: Request, sums: Sums, new: Mixture, current: int) -> Grid:

@@ -32,7 +32,7 @@ PAGES: dict[str, tuple[str, Callable[[Request], Sheet]]] = {
 }
 DIGITS = (None, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15)
 TONES = {"heading": "heading", "lead": "muted", "verdict": "", "subject": "heading", "notes": "muted"}
-CHART_LINES = (6.2, 10)
+CHART_LINES = (5.6, 9.4)
 _WAITING = Sheet(lead="Working it out…")
 
 
@@ -101,6 +101,7 @@ class WorkingPanel(QWidget):
         return made
 
     def show_page(self, page: str) -> None:
+        self._follow()  # first, so that it does not turn the page again
         self.page = page
         self.refresh()
 

@@ -94,13 +94,16 @@ def _terms(request: Request, working: Bayes, title: str, current: int) -> Grid:
 
 
 def _classes(request: Request, working: Bayes, groups: tuple[int, ...]) -> tuple[Grid, str]:
-    priors, log_posteriors = working.by_class(np.array(groups))
+    classes, places = np.unique(groups, return_inverse=True)
+    priors, log_posteriors = working.by_class(places)
+    members = [groups.index(group) for group in classes.tolist()]  # one component of each class
     lines: list[tuple[Cell, ...]] = [
-        (request.document.name_of(groups.index(at)) or f"Class {at + 1}", prior, Logged(log))
-        for at, (prior, log) in enumerate(zip(priors.tolist(), log_posteriors.tolist(), strict=True))
+        (request.document.name_of(k), prior, Logged(log))
+        for k, prior, log in zip(members, priors.tolist(), log_posteriors.tolist(), strict=True)
     ]
     best, header = int(log_posteriors.argmax()), ("Class", "Prior", "Posterior")
-    grid = Grid("class_posteriors", "By class", header, len(lines), lines.__getitem__, request.theme.component, best)
+    colours = [*map(request.term_colour, members)]
+    grid = Grid("class_posteriors", "By class", header, len(lines), lines.__getitem__, colours.__getitem__, best)
     posterior = cell_text(lines[best][2], request.digits)
     return grid, f"Class {lines[best][0]} is chosen. Its components' posteriors add up to {posterior}."
 

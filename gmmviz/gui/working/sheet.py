@@ -108,7 +108,10 @@ class Request:
 
     def latex(self, number: float | Logged, bracketed: bool = False) -> str:
         """With `bracketed`, fit to follow a minus sign or to be multiplied."""
-        mantissa, _, exponent = cell_text(number, self.digits).partition("e")
+        plain = cell_text(number, self.digits)
+        if isinstance(number, Logged) and plain.startswith("exp"):
+            return f"{{e^{self.latex(number.log)}}}"
+        mantissa, _, exponent = plain.partition("e")
         text = rf"{mantissa}{{\times}}10^{{{int(exponent)}}}" if exponent else mantissa.replace("inf", r"\infty")
         return f"({text})" if bracketed and text.startswith("-") else f"{{{text}}}"
 
@@ -147,9 +150,11 @@ def _beyond_floats(log: float, digits: int) -> str:
     """The number with this logarithm, if no float can hold it, to no more digits than the logarithm knows."""
     if not LOG_OF_LARGEST < abs(log) < math.inf:
         return ""
-    exponent, fraction = divmod(log / math.log(10), 1)
-    known = max(min(digits, 14 - int(math.log10(abs(log)))), 1)
-    mantissa, _, carry = f"{10**fraction:.{known - 1}e}".partition("e")
+    known = min(digits, 14 - int(math.log10(abs(log))))
+    if known < 1:
+        return f"exp({log:.{digits}g})"
+    exponent, rest = divmod(log / math.log(10), 1)
+    mantissa, _, carry = f"{10**rest:.{known - 1}e}".partition("e")
     return f"{mantissa}e{int(exponent) + int(carry):+d}"
 
 
