@@ -140,8 +140,9 @@ def _document(contents: Json, data: Dataset, reader: RunReader) -> Document:
     if contents["start"] not in STARTS or not 0 <= contents["half"] < 2 * max(len(run.steps) if run else 0, 1):
         raise ValueError("the playhead is not on the run")
     if run and run.classes:
-        named = [contents["names"][group] for group in run.groups]
-        if named != [run.classes.names[group] for group in run.classes.classifier.groups] or len(named) != run.start.k:
+        named = [contents["names"][group] for group in run.groups or ()]
+        trained = [run.classes.names[group] for group in run.classes.classifier.groups]
+        if named != trained or run.start is None or len(named) != run.start.k:
             raise ValueError("the classes are not those of the run")
     return Document(
         data,
