@@ -74,7 +74,7 @@ def window_actions(window, path):
         mouse(window.canvas, "release", LEFT, 0.75, 0.5)
 
     def working(view):
-        window.side.show_tab("Working").show_view(view)
+        window.side.show_tab("Working").show_page(view)
 
     return {
         "open": lambda: window.opener.path(path, K),
@@ -84,7 +84,8 @@ def window_actions(window, path):
         "erase": lambda: click("erase"),
         "undo": lambda: trigger(window, "undo"),
         "probe": lambda: click("probe"),
-        "working tables": lambda: working("Tables"),
+        "E-step table": lambda: working("E-step"),
+        "M-step sums": lambda: working("M-step"),
         "bound": lambda: working("Bound"),
         "choose K": lambda: trigger(window, "choose_k"),
         "best fit": lambda: (window.side.show_tab("Model"), trigger(window, "best_fit")),

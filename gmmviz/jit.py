@@ -26,7 +26,8 @@ def compiled(*arguments: Any) -> Callable[[Callable[..., Any]], Any]:
     def decorate(function: Callable[..., Any]) -> Any:
         options: dict[str, Any] = {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
         if not arguments:
-            return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **options)(function)
+            options |= {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}  # Python never calls these
+            return numba.njit(**options)(function)
         try:
             return numba.njit([arguments], cache=True, **options)(function)
         except (RuntimeError, OSError):  # there is nowhere to keep the machine code

@@ -50,7 +50,9 @@ def mention_notes(table: Table) -> None:
 
 def add_model(parser: argparse.ArgumentParser) -> None:
     """What decides a fit."""
-    parser.add_argument("-k", type=_ks, metavar="K", help="the number of components, or several: 3, 1-9 or 2,4,8")
+    parser.add_argument(
+        "-k", type=numbers_of_components, metavar="K", help="the number of components, or several: 3, 1-9 or 2,4,8"
+    )
     parser.add_argument(
         "--covariance", type=listed, metavar="TYPE", help="full, tied, diag, spherical, a code such as VEV, or all"
     )
@@ -110,7 +112,7 @@ def deliver(rows: Rows, path: Path | None, protect: Protected) -> None:
     print(f"Wrote {rows.count:,} rows to {path}")
 
 
-def _ks(text: str) -> list[int]:
+def numbers_of_components(text: str) -> list[int]:
     ks: list[int] = []
     for part in text.split(","):
         found = re.fullmatch(r"\s*(\d{1,9})\s*(?:(?:[-–:]|\.\.)\s*(\d{1,9})\s*)?", part)

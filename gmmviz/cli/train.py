@@ -24,7 +24,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "In place of FILE, give a FOLDER with a subfolder of recordings for each speaker."
     parser.add_argument("--label", metavar="COLUMN", help="the column of classes, unless the table has only one")
     parser.add_argument(
-        "-k", type=options._ks, metavar="K", help="components a class, or several to choose among: 3, 1-9 or 2,4,8"
+        "-k",
+        type=options.numbers_of_components,
+        metavar="K",
+        help="components a class, or several to choose among: 3, 1-9 or 2,4,8",
     )
     parser.add_argument("--covariance", default="full", metavar="TYPE", help="full (the default), diag, VEV, ...")
     parser.add_argument("--priors", choices=PRIORS, help="default: observed for a table, equal for speakers")

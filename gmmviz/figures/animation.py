@@ -139,7 +139,7 @@ def _palette(frames: list[np.ndarray]) -> Any:
     """One set of colours for every frame, or the still parts would flicker."""
     from PIL import Image
 
-    return Image.fromarray(np.concatenate(frames)).quantize(255, Image.Quantize.MAXCOVERAGE)
+    return Image.fromarray(np.concatenate(frames)).quantize(255, Image.Quantize.MEDIANCUT)
 
 
 def _indexed(frame: Any, palette: Any) -> Any:

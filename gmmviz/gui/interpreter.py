@@ -2,6 +2,7 @@
 
 import gc
 import sys
+from functools import cache
 
 from pyqtgraph.util.garbage_collector import GarbageCollector
 
@@ -10,14 +11,23 @@ SWITCH_SECONDS = 0.0005
 
 # Holding the windows here also keeps one alive whose caller has dropped it.
 _windows: list[object] = []
-_before: list[tuple[GarbageCollector, bool, float]] = []
+_before: list[tuple[bool, float]] = []
+
+
+@cache
+def _collector() -> GarbageCollector:
+    """Collects on the GUI thread's timer, since a Qt object destroyed on a worker thread crashes the process.
+
+    It is never destroyed: a collection that began inside its timer's destructor would deadlock on a Qt mutex.
+    """
+    return GarbageCollector()
 
 
 def hold(window: object) -> None:
     if not _windows:
-        was_collecting = gc.isenabled()
-        # A collection on a worker thread could destroy a Qt object there, which crashes; this one runs on a timer.
-        _before.append((GarbageCollector(), was_collecting, sys.getswitchinterval()))
+        _before.append((gc.isenabled(), sys.getswitchinterval()))
+        _collector().timer.start()
+        gc.disable()
         sys.setswitchinterval(SWITCH_SECONDS)
     _windows.append(window)
 
@@ -25,8 +35,9 @@ def hold(window: object) -> None:
 def release(window: object) -> None:
     _windows.remove(window)
     if not _windows:
-        collector, was_collecting, interval = _before.pop()
-        collector.timer.stop()
+        was_collecting, interval = _before.pop()
+        _collector().timer.stop()
         sys.setswitchinterval(interval)
         if was_collecting:
+            gc.collect(0)  # or one would be overdue, and begin in the middle of whatever Qt does next
             gc.enable()

@@ -55,10 +55,12 @@ def _contents(document: Document) -> object:
     """What counts as a change. The view is saved too, but moving it is no work to lose."""
     run = document.run and (document.run.identity, document.half)
     settings_ = (document.k, document.method, document.start, document.seed, document.names)
-    return document.data, run, settings_, document.sweep, document.bootstrap, document.ratio_test
+    return document.data, run, settings_, document.sweep, document.bootstrap, document.ratio_test, document.unknown
 
 
 def _is_work(document: Document) -> bool:
+    if document.from_lesson and not document.data.edited:
+        return False
     typed = document.run is not None and document.run.kind == GIVEN
     return bool(
         (document.data.edited and document.data.rows) or document.half or document.branches or typed or document.names

@@ -28,6 +28,7 @@ QTabWidget::pane {{ border: none; border-top: 1px solid {border}; top: -1px; }}
 QTabBar::tab {{ padding: 8px 10px; border: none; border-bottom: 2px solid transparent; color: {muted}; }}
 QTabBar::tab:selected {{ color: {ink}; border-bottom-color: {ink}; }}
 QTabBar::tab:focus {{ text-decoration: underline; }}
+QLineEdit[field="true"] {{ border: 1px solid {grey}; border-radius: 3px; padding: 2px; }}
 QTableView, QListView {{ border: 1px solid {border}; border-radius: 4px; }}
 QTableView {{ selection-background-color: {border}; selection-color: {ink}; }}
 QHeaderView::section {{

@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
     QHeaderView,
     QLabel,
     QLayout,
+    QLineEdit,
     QScrollArea,
     QSpinBox,
     QTableView,
@@ -63,6 +64,7 @@ def tip_text(text: str) -> str:
 
 
 def described(widget: Widget, name: str, tip: str) -> Widget:
+    widget.setProperty("field", isinstance(widget, QLineEdit))
     widget.setAccessibleName(name)
     widget.setToolTip(tip_text(tip))
     return widget

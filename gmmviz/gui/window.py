@@ -39,7 +39,7 @@ BUSY_MILLISECONDS, IDLE_MILLISECONDS = 2, 30
 # While frames stream, the panels and the curve follow at this pace and leave the time to the canvas.
 PANEL_SECONDS = 0.1
 SIDE_WIDTH = 336
-PRESENTING_SCALE = 1.4
+PRESENTING_SCALE = 1.35
 FIRST_EXAMPLES = ("faithful", "blobs", "iris", "galaxies")
 
 
@@ -208,7 +208,8 @@ class Window(QMainWindow):
         streaming = (player.running and player.speed > 8) or bench.in_gesture or bool(bench.tasks)
         if self._shown != self._panels_shown and not (streaming and time.monotonic() - self._panels_at < PANEL_SECONDS):
             self._panels_shown, self._panels_at = self._shown, time.monotonic()
-            for panel in filter(None, (self.timeline, self.side, self.lesson)):
+            panels: tuple[Any, ...] = (self.timeline, self.side, self.lesson)
+            for panel in filter(None, panels):
                 panel.refresh()
         if self._timer.interval() != (
             interval := BUSY_MILLISECONDS if bench.busy or bench.in_gesture else IDLE_MILLISECONDS
@@ -232,8 +233,8 @@ class Window(QMainWindow):
 
     def choose_tool(self, tool: str) -> None:
         self.canvas.chosen_tool = tool
-        if tool == "probe":
-            self.side.show_tab("Working")
+        if tool == "probe" and self.side.tabText(self.side.currentIndex()) != "Classes":
+            self.side.show_tab("Working").show_page("Point")
 
     def type_model(self) -> None:
         self.bench.pause()

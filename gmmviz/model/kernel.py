@@ -61,7 +61,8 @@ def expect(
     def sums_of(rows: slice) -> tuple[float, float, Floats]:
         sums = np.zeros((gaussians.terms, columns + 1, columns + 1))
         row_weights = _NO_WEIGHTS if weights is None else weights[rows]
-        return *loops.accumulate(values[rows], row_weights, *terms, least, anchors, variances_only, hard, sums), sums
+        best, rest = loops.accumulate(values[rows], row_weights, *terms, least, anchors, variances_only, hard, sums)
+        return best, rest, sums
 
     for _ in range(3):
         (best, rest, sums), *others = map_blocks(sums_of, blocks)

@@ -32,7 +32,7 @@ def cloud(
         count = int(np.count_nonzero(inside))
         if count <= paper.most_dots:
             layout: Any = points[inside]
-            shown = np.flatnonzero(inside)
+            shown: Integers = np.flatnonzero(inside)
         else:
             from gmmviz.scene.raster import Raster
 

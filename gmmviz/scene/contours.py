@@ -42,7 +42,7 @@ def _traced(x: Floats, y: Floats, heights: Floats, levels: list[float]) -> list[
     from contourpy import contour_generator
 
     tracer = contour_generator(x, y, heights.reshape(len(y), len(x)), line_type="ChunkCombinedNan")
-    return [[line for line in tracer.lines(level)[0] if line is not None] for level in levels]  # type: ignore[misc]
+    return [[line for line in tracer.lines(level)[0] if line is not None] for level in levels]
 
 
 def _over_grid(pixels: np.ndarray, x: Floats, y: Floats) -> Image:

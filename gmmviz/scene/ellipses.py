@@ -34,18 +34,23 @@ def joined(pieces: Floats | list[Floats]) -> Floats:
     return np.concatenate([part for piece in pieces for part in (piece, PEN_UP)])
 
 
+def masses_of(scene: Scene) -> list[float]:
+    """The view's masses or, where many ellipses would bury the points, the least of them."""
+    most = MOST_MARKED if scene.groups is None or len(scene.columns) == 2 else 6
+    return sorted(scene.view.masses)[: 1 if scene.mixture and scene.mixture.k > most else None]
+
+
 def ellipses(scene: Scene, flat: Mixture, over_cloud: bool = False) -> list[Line]:
     """`flat` is the scene's mixture in the picture's two coordinates.
 
     Over a solid cloud of its own colour an ellipse would vanish, so there it is drawn in ink.
     """
     crowded, lines = flat.k > MOST_MARKED, []
-    masses = sorted(scene.view.masses)[: 1 if crowded else None]
-    for order, mass in enumerate(masses):
+    for order, mass in enumerate(masses_of(scene)):
         for k, outline in enumerate(outlines(flat, mass)):
             faded = flat.weights[k] < FADED_WEIGHT and not crowded and k not in scene.marked
             width = 1.0 if crowded or faded else (2.0 if order == 0 else 1.25) + (k == scene.selected)
-            if over_cloud:  # hairlines are also the quickest to draw
+            if over_cloud and not crowded:  # hairlines are also the quickest to draw
                 lines.append(
                     Line(outline, rgba(scene.theme.canvas if order == 0 else scene.theme.ink), 1.0 + (order == 0))
                 )
@@ -78,5 +83,4 @@ def handles(flat: Mixture, k: int, limits: Limits, paper: Paper) -> Floats:
 def mass_caption(scene: Scene) -> str:
     if scene.mixture is None or not scene.view.masses:
         return ""
-    masses = sorted(scene.view.masses)[: 1 if scene.mixture.k > MOST_MARKED else None]
-    return f"Ellipses hold {' and '.join(f'{100 * mass:.3g}%' for mass in masses)} of each component"
+    return f"Ellipses hold {' and '.join(f'{100 * mass:.3g}%' for mass in masses_of(scene))} of each component"

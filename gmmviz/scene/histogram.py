@@ -25,11 +25,11 @@ def _within(band: tuple[float, float], shares: Floats) -> Floats:
     return band[0] + (band[1] - band[0]) * shares
 
 
-def bins(column: Floats, weights: Floats | None, low: float, high: float) -> tuple[Floats, Floats]:
+def bins(column: Floats, weights: Floats | None, low: float, high: float, most: int = 120) -> tuple[Floats, Floats]:
     """Edges and densities of the part in view, scaled so that the whole column has area 1."""
     present = ~np.isnan(column)
     inside = column[(column >= low) & (column <= high)]
-    count = int(np.clip(2.5 * np.sqrt(len(inside)), 10, 120))
+    count = int(np.clip(2.5 * np.sqrt(len(inside)), 10, most))
     width, first = (high - low) / count, low
     levels = np.unique(inside[:20_000])
     if len(levels) > 2 and len(levels) < len(inside) and (step := np.diff(levels).min()) > width / 10:
@@ -86,7 +86,7 @@ def histogram(scene: Scene, paper: Paper, memo: Memo) -> Frame:
         "bins", scene.values, (low, high, id(scene.weights)), lambda: bins(column, scene.weights, low, high)
     )
     # The scale comes from the data, so that it holds still during a run.
-    tallest = 1.2 * densities.max()
+    tallest = 1.35 * densities.max()
     if not tallest:
         tallest = 1.2 * np.exp(mixture.score_samples(mixture.means).max()) if mixture else 4 / limits.width
 
@@ -122,13 +122,16 @@ def _curves(scene: Scene, mixture: Mixture, limits: Limits, tallest: float) -> l
     for part, index in zip(parts.T, scene.colour_indices(mixture), strict=True):
         code, outline = theme.component(index), curve(DENSITY, part / tallest)
         closed = np.concatenate(([[x[0], DENSITY[0]]], outline, [[x[-1], DENSITY[0]]]))
+        outline[part < 1e-3 * min(tallest, part.max())] = np.nan  # or the last component would own the baseline
         shapes += [Line(closed, rgba(code), 0, rgba(code, 0.13)), Line(outline, rgba(code), 2)]
-    shapes.append(Line(curve(DENSITY, parts.sum(axis=1) / tallest), rgba(theme.ink, 0.85), 1.25))
+    shapes.insert(0, Line(curve(DENSITY, parts.sum(axis=1) / tallest), rgba(theme.ink), 1.5))
     if scene.colours_from is not None:
         posteriors = scene.colours_from.predict_proba(x[:, None])
         shares, indices = by_colour(scene, posteriors, scene.colour_indices(scene.colours_from))
         for share, index in zip(shares.T, indices, strict=True):
-            shapes.append(Line(curve(RESPONSIBILITY, share), rgba(theme.component(index)), 1.5))
+            shapes.append(
+                Line(curve(RESPONSIBILITY, np.where(share < 1e-4, np.nan, share)), rgba(theme.component(index)), 1.5)
+            )
         for order, cut in enumerate(cut_offs(scene, scene.colours_from, x).tolist()):
             shapes.append(Line(np.array([[cut, 0], [cut, 0.95]]), rgba(theme.muted, 0.55)))
             label = " " + number_text(cut, limits.width / 1000)

@@ -39,7 +39,7 @@ def scatter_matrix(scene: Scene, paper: Paper, memo: Memo) -> Frame:
     def lay_out() -> tuple[Floats, Integers]:
         count = len(scene.values)
         rows = np.sort(np.random.default_rng(0).choice(count, min(count, MOST_ROWS), replace=False))
-        shares = (scene.values[np.ix_(rows, columns)] - low) / width
+        shares = (scene.values[rows][:, columns] - low) / width
         return np.concatenate([in_cell(shares[:, pair], *pair) for pair in pairs]), np.tile(rows, len(pairs))
 
     points, rows = memo.get("cells", ranges, None, lay_out)
@@ -47,7 +47,9 @@ def scatter_matrix(scene: Scene, paper: Paper, memo: Memo) -> Frame:
         "diagonal",
         ranges,
         None,
-        lambda: [bins(scene.values[:, at], scene.weights, *ranges[n]) for n, at in enumerate(columns)],
+        lambda: [
+            bins(scene.values[:, at], scene.weights, ranges[n, 0], ranges[n, 1], 24) for n, at in enumerate(columns)
+        ],
     )
     limits = Limits(0, size, 0, size)
     borders = [in_cell(SQUARE, across, down) for across in range(size) for down in range(size)]

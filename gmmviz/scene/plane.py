@@ -68,7 +68,7 @@ def plane(scene: Scene, paper: Paper, memo: Memo) -> Frame:
     bar, notes = None, [ellipses.mass_caption(scene)]
     if flat is not None and scene.groups is not None and len(scene.columns) == 2:
         shapes += contours.decision_regions(scene, flat, limits, paper)
-    elif flat is not None and (view.contours or view.shading):
+    elif flat is not None and scene.groups is None and (view.contours or view.shading):
         bar = contours.colour_bar(projection.flatten(scene.start) if scene.start else flat, scene.theme)
         shapes += contours.contours(scene, flat, bar, limits, paper)
         bar = contours.reached(bar, flat)

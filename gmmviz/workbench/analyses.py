@@ -32,10 +32,11 @@ def follow(
 
     def on_report(snapshot: Any) -> None:
         nonlocal recorded
-        if not recorded:
-            bench.history.record(title, bench.document)
-        recorded = True
-        bench.show(apply(bench.document, snapshot))
+        if (changed := apply(bench.document, snapshot)) is not bench.document:
+            if not recorded:
+                bench.history.record(title, bench.document)
+            recorded = True
+            bench.show(changed)
 
     bench.pause()
     bench.start_task(title, work, on_report=on_report)

@@ -57,6 +57,7 @@ class Document:
     bootstrap: tuple[Step, Bootstrap] | None = None  # with the step that it was made for
     ratio_test: RatioTest | None = None
     unknown: tuple[str, Recording] | None = None  # a recording whose speaker is asked for, and what to call it
+    from_lesson: bool = False
     identity: object = field(default_factory=object)  # the same through every edit, until other data is opened
 
     @property

@@ -69,7 +69,7 @@ class Setup:
 
     def document(self, data: Dataset) -> Document:
         view = {name: Limits(*value) if name == "limits" else _tuples(value) for name, value in self.view.items()}
-        opened = edits.opened(Document(), data, self.k).viewing(**{"limits": None} | view)
+        opened = replace(edits.opened(Document(), data, self.k), from_lesson=True).viewing(**{"limits": None} | view)
         if self.voices:
             return replace(opened, run=None)
         method = Method(**{name: _tuples(value) for name, value in self.method.items()})

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import (
     QAbstractSpinBox,
     QApplication,
     QComboBox,
+    QDialog,
     QGraphicsView,
     QLabel,
     QScrollArea,
@@ -203,7 +204,7 @@ def test_dragging_reshapes_a_component_and_locks_hold(launch):
         user.document.mixture.means[0],
         min(user.canvas.frame.shapes[-1].points, key=lambda end: np.hypot(*end - 5)),
     )
-    user.drag(handle, centre + [1, 0], centre + [2, 0]).wait()
+    user.drag(handle, np.add(centre, (1, 0)), np.add(centre, (2, 0))).wait()
     assert user.document.mixture.standard_deviations[0, 0] == pytest.approx(2 / 2.4477, abs=0.02)
     assert abs(user.document.mixture.covariances[0, 0, 1]) < 0.02
     user.choose("lock_mean").run()
@@ -276,3 +277,10 @@ def test_the_theme_is_remembered(user, launch):
 def test_closing_during_a_run_leaves_no_thread(launch):
     user = launch(groups(30_000), 8).choose("speed_max").press("Space", wait=False)
     assert user.bench.player.running and user.window.close()
+
+
+def test_only_an_ambiguous_file_opens_the_import_dialog(user, tmp_path):
+    (tmp_path / "clear.csv").write_text("a;b\n1,5;2,5\n3,5;1,0\n2,0;7,5\n")
+    (tmp_path / "either.csv").write_text("5,13\n4,16\n5,15\n6,12\n")
+    assert not user.open(tmp_path / "clear.csv").window.findChildren(QDialog)
+    assert user.open(tmp_path / "either.csv").window.findChild(QDialog).isVisible() and user.document.data.rows == 3

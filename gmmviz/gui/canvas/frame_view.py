@@ -30,6 +30,9 @@ class FrameView(pg.PlotWidget):
         self._box.disableAutoRange()
         self._box.setMouseEnabled(False, False)
         self.getPlotItem().hideButtons()
+        # pyqtgraph makes this menu anyway. With no parent it would be destroyed by whichever collection found it.
+        unused = self.getPlotItem().ctrlMenu
+        unused.setParent(self, unused.windowFlags())
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
 
     @property

@@ -16,6 +16,7 @@ from gmmviz.model.points import MOST_COMPONENTS
 from gmmviz.model.starts import STARTS
 from gmmviz.workbench import edits
 from gmmviz.workbench.bench import Bench
+from gmmviz.workbench.document import GIVEN
 
 FAMILIAR = tuple(FAMILIES)[:4]
 COVARIANCE_TIP = (
@@ -48,6 +49,7 @@ class ModelPanel(QWidget):
             zip(STARTS, STARTS, strict=True),
             lambda kind: bench.edit("Change start", edits.with_start, start=kind),
         )
+        self._start.setPlaceholderText("your own")
         settings = QGridLayout()
         settings.setSpacing(GAP)
         for at, field in enumerate((self._k, self._covariance, self._start)):
@@ -76,7 +78,7 @@ class ModelPanel(QWidget):
         document = self._bench.document
         method = document.method
         put(self._k, document.k)
-        put(self._start, document.start)
+        put(self._start, None if document.run and document.run.kind == GIVEN else document.start)
         if self._covariance.currentData() != method.covariance or self._covariance.count() > len(FAMILIAR):
             with QSignalBlocker(self._covariance):
                 if self._covariance.itemData(len(FAMILIAR)) != method.covariance:

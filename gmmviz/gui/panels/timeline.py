@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 from PySide6.QtCore import QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter
 
@@ -22,6 +23,7 @@ class Timeline(FrameView):
         self.bench = bench
         self._run: object = None
         self._reach = 0  # the furthest step seen, since the model thread is ahead of it
+        self._playhead = 0
         self._shown: object = None
         self.setObjectName("timeline")
         self.setCursor(Qt.CursorShape.SplitHCursor)
@@ -44,7 +46,7 @@ class Timeline(FrameView):
             self._run, self._reach = run.identity, len(run.steps) - 2 + run.finished
         self._reach = min(max(self._reach, document.index), len(run.steps) - 1)
         if (wanted := (step, self._reach, document.branches, theme)) != self._shown:
-            self._shown = wanted
+            self._shown, self._playhead = wanted, step.iteration
             name = run.method.objective_name
             branches = [branch.steps for branch in document.branches if branch.method.objective_name == name]
             frame = likelihood_chart(run.steps[: self._reach + 1], theme, "", step, branches)
@@ -58,7 +60,11 @@ class Timeline(FrameView):
         if self.frame is None:
             painter.drawText(self.sceneRect(), align.AlignCenter, f"{words} will appear here")
         else:
-            painter.drawText(self.mapping.area.adjusted(0, 0, -4, -2), align.AlignRight | align.AlignBottom, words)
+            area = self.mapping.area.adjusted(0, 0, -4, -2)
+            playhead = self.mapping.to_pixels(np.array([self._playhead, 0.0]))[0]
+            if playhead > area.right() - painter.fontMetrics().horizontalAdvance(words) - 8:
+                area.setRight(playhead - 8)
+            painter.drawText(area, align.AlignRight | align.AlignBottom, words)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         document, pixel = self.bench.document, pixel_of(event)

@@ -10,6 +10,8 @@ from gmmviz.gui.widgets import GAP, action_button, control, label, put, row
 from gmmviz.workbench.bench import Bench
 from gmmviz.workbench.player import FLAT_OUT, SPEEDS
 
+Style = Qt.ToolButtonStyle
+
 
 class Transport(QWidget):
     def __init__(self, bench: Bench, actions: Mapping[str, QAction]) -> None:
@@ -18,7 +20,8 @@ class Transport(QWidget):
         reset, back, half, step, self._run = (
             action_button(actions[name]) for name in ("reset", "back", "half_step", "step", "run")
         )
-        self._half = half
+        self._half, self._best = half, action_button(actions["best_fit"])
+        self._spare_words = (reset, back)
         self._run.setProperty("accent", True)
         self._speed = control(
             QSlider(Qt.Orientation.Horizontal), "Speed", "From one iteration in two seconds to flat out"
@@ -29,19 +32,23 @@ class Transport(QWidget):
         self._speed.setMaximumWidth(128)
         self._speed.valueChanged.connect(lambda place: setattr(bench.player, "speed", SPEEDS[place]))
         self._rate = label(tone="muted")
-        layout = row(
-            reset, back, half, step, self._run, self._speed, self._rate, None, action_button(actions["best_fit"])
-        )
+        layout = row(reset, back, half, step, self._run, self._speed, self._rate, None, self._best)
         layout.setContentsMargins(GAP, GAP // 2, GAP, GAP // 2)
         layout.setSpacing(GAP // 2)
         layout.insertSpacing(5, GAP)
         layout.setStretchFactor(self._speed, 4)
         self.setLayout(layout)
+        self.setMinimumWidth(480)
 
     def refresh(self) -> None:
         speed = self._bench.player.speed
         put(self._speed, SPEEDS.index(speed))
         self._rate.setText("flat out" if speed == FLAT_OUT else f"{speed:g} a second")
+        # Where there is little room, as with large text on a small projector, the least needed words go.
+        cramped = self.width() < 39 * self.fontMetrics().height()
+        self._rate.setVisible(not cramped)
+        for each in self._spare_words:
+            each.setToolButtonStyle(Style.ToolButtonIconOnly if cramped else Style.ToolButtonTextBesideIcon)
         # Their words change as EM runs, and the row must not shuffle under the pointer.
         for changing, longest in ((self._run, "Pause"), (self._half, "M-step")):
             changing.setMinimumWidth(changing.fontMetrics().horizontalAdvance(longest) + 48)

@@ -1,0 +1,59 @@
+"""Make the manual's pictures with the program itself."""
+
+import os
+import tempfile
+from pathlib import Path
+
+IMAGES = Path(__file__).parent.parent / "docs" / "images"
+SHOTS = {
+    "window": ("example_faithful", "speed_max", "run"),
+    "choose-k": ("choose_k",),
+    "one-column": ("example_galaxies", "best_fit"),
+    "matrix": ("example_penguins", "best_fit", "dark"),
+}
+
+
+def rest(window):
+    from PySide6.QtWidgets import QApplication
+
+    for _ in range(4):
+        window.bench.settle()
+        window.attempt(QApplication.processEvents)
+
+
+def main():
+    import gmmviz
+    from gmmviz.cli.main import main as command
+
+    window = gmmviz.show(block=False)
+    window.resize(1180, 740)
+    for name, actions in SHOTS.items():
+        window.side.show_tab("Model")
+        for action in actions:
+            window.commands.actions[action].trigger()
+            rest(window)
+        window.bench.look(matrix=name == "matrix")
+        rest(window)
+        (window.canvas if name == "one-column" else window).grab().save(str(IMAGES / f"{name}.png"))
+    window.close()
+    command(
+        [
+            "animate",
+            "--example",
+            "blobs",
+            "-k",
+            "3",
+            "--start",
+            "random points",
+            "--seed",
+            "1",
+            "-o",
+            str(IMAGES / "em.gif"),
+        ]
+    )
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as home:
+        os.environ.update(XDG_CONFIG_HOME=home, XDG_DATA_HOME=home, QT_QPA_PLATFORM="offscreen")
+        main()
