@@ -2,9 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
-from gmmviz.data.table import Table
 from gmmviz.files.fit import Fit
 from gmmviz.workbench import edits
 from gmmviz.workbench.dataset import Dataset
@@ -46,7 +43,7 @@ def with_fit(document: Document, fit: Fit) -> Document:
         weights = fit.weight_column if fit.weight_column in old.table.names else old.weight_column
         data = replace(old, columns=columns, transform=fit.transform, weight_column=weights).prepared()
     else:
-        data = Dataset(Table.from_array(np.empty((0, len(fit.columns))), fit.columns), fit.columns, fit.transform)
+        data = replace(Dataset.blank(fit.columns), transform=fit.transform)
     fresh = edits.opened(document, data)
     run = Run(fit.method, fit.mixture, seed=fit.record.seed if fit.record else 0)
     view = document.view if old.rows and old.outputs == data.outputs else replace(fresh.view, limits=None)

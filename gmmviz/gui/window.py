@@ -34,10 +34,11 @@ from gmmviz.version import __version__
 from gmmviz.workbench import analyses, edits
 from gmmviz.workbench.bench import Bench, Notice
 from gmmviz.workbench.picture import status_of
+from gmmviz.workbench.player import FASTEST_GLIDE
 
 BUSY_MILLISECONDS, IDLE_MILLISECONDS = 2, 30
-# While frames stream, the panels and the curve follow at this pace and leave the time to the canvas.
-PANEL_SECONDS = 0.1
+# While frames stream, the panels take turns at this pace and leave the time to the canvas.
+PANEL_SECONDS = 0.04
 SIDE_WIDTH = 336
 PRESENTING_SCALE = 1.35
 FIRST_EXAMPLES = ("faithful", "blobs", "iris", "galaxies")
@@ -68,13 +69,15 @@ class Window(QMainWindow):
         self._add_listings()
         self._lay_out()
         self._shown: object = None
-        self._panels_shown: object = None
-        self._panels_at = 0.0
+        self._stale: list[Callable[[], None]] = []
+        self._urgent = True
+        self._panels_at = self._pointed_at = 0.0
         self._timer = QTimer(self, interval=BUSY_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self.tick)
         self._timer.start()
-        self.canvas.changed.connect(self._hurry)
-        self.timeline.changed.connect(self._hurry)
+        for view in (self.canvas, self.timeline):
+            view.changed.connect(self._hurry)
+            view.clicked.connect(self.commands.refresh)  # a key may follow before the next tick
         self.setWindowIcon(application_icon())
         self.setAcceptDrops(True)
         self.canvas.setFocus()
@@ -167,14 +170,15 @@ class Window(QMainWindow):
             do()
         except InputError as error:
             self.bench.complain(error)
-        self._panels_at = 0.0
+        self._urgent = True
         if self._timer.isActive():
             self.tick()
 
     def _hurry(self) -> None:
+        """The pointer is at work."""
         if self._timer.isActive() and self._timer.interval() != BUSY_MILLISECONDS:
             self._timer.setInterval(BUSY_MILLISECONDS)
-        self.commands.refresh()
+        self._pointed_at = time.monotonic()
 
     def tick(self) -> None:
         bench = self.bench
@@ -183,42 +187,38 @@ class Window(QMainWindow):
         bench.poll()
         self.keeper.poll()
         self.canvas.refresh()
-        player, progress = bench.player, tuple((task, task.done) for task in bench.tasks)
-        state = (
-            bench.document,
-            bench.picture,
-            bench.focus,
-            bench.notice,
-            bench.theme,
-            bench.arrivals,
-            bench.in_gesture,
-        )
-        controls = (
-            player.running,
-            player.speed,
-            player.target,
-            progress,
-            self.canvas.tool,
-            self.canvas.size(),
-            self.presenting,
-        )
-        if (state, controls) != self._shown:
-            self._shown = (state, controls)
-            self._refresh_stage()
-        streaming = (player.running and player.speed > 8) or bench.in_gesture or bool(bench.tasks)
-        if self._shown != self._panels_shown and not (streaming and time.monotonic() - self._panels_at < PANEL_SECONDS):
-            self._panels_shown, self._panels_at = self._shown, time.monotonic()
-            panels: tuple[Any, ...] = (self.timeline, self.side, self.lesson)
-            for panel in filter(None, panels):
-                panel.refresh()
-        if self._timer.interval() != (
-            interval := BUSY_MILLISECONDS if bench.busy or bench.in_gesture else IDLE_MILLISECONDS
-        ):
+        self._status.setText(status_of(bench.picture.document if bench.picture else bench.document))
+        self._refresh_panels()
+        interval = BUSY_MILLISECONDS if bench.busy or bench.in_gesture else IDLE_MILLISECONDS
+        if self._timer.interval() != interval:
             self._timer.setInterval(interval)
 
-    def _refresh_stage(self) -> None:
-        picture = self.bench.picture
-        self._status.setText(status_of(picture.document if picture else self.bench.document))
+    def _refresh_panels(self) -> None:
+        """Those that are out of date; while frames stream, one at a time, so that no single repaint is long."""
+        bench, player, canvas = self.bench, self.bench.player, self.canvas
+        work = (bench.document, bench.picture, bench.focus, bench.arrivals, [(task, task.done) for task in bench.tasks])
+        mode = (player.running, player.speed, player.target, bench.in_gesture, bench.notice, bench.theme, canvas.tool)
+        if (state := (work, mode, canvas.size(), self.presenting)) != self._shown:
+            self._shown = state
+            refreshers = (self._refresh_controls, self.timeline.refresh, self._refresh_side)
+            self._stale += [refresh for refresh in refreshers if refresh not in self._stale]
+        now = time.monotonic()
+        streaming = now - self._pointed_at < 2 * PANEL_SECONDS or bench.in_gesture or bool(bench.tasks)
+        streaming = streaming or (player.running and player.speed > FASTEST_GLIDE)
+        if self._stale and (self._urgent or not streaming):
+            while self._stale:
+                self._stale.pop(0)()
+        elif self._stale and now - self._panels_at > PANEL_SECONDS:
+            self._stale.pop(0)()
+            self._panels_at = time.monotonic()
+        self._urgent = False
+
+    def _refresh_side(self) -> None:
+        self.side.refresh()
+        if self.lesson is not None:
+            self.lesson.refresh()
+
+    def _refresh_controls(self) -> None:
         parts: tuple[Any, ...] = (self.commands, self._projection, self._transport, self._notice, self._progress)
         for part in parts:
             part.refresh()

@@ -13,9 +13,13 @@ from numba import types
 from gmmviz.arrays import Floats
 from gmmviz.jit import compiled, filled, given
 
-TILE = 256
 # 64 totals of at most 501 terms each can be multiplied without overflow, and then need one logarithm.
 ROWS_PER_LOGARITHM = 64
+
+
+@compiled()
+def _tile_rows(columns: int) -> int:
+    return 256 if columns <= 8 else 128
 
 
 @compiled()
@@ -168,13 +172,13 @@ def accumulate(
 
     Returns the two parts of the log-likelihood: that of each row's largest term, and the rest. Empty `weights` are 1.
     """
-    columns, terms = rows.shape[1], len(log_peaks)
-    x, packed = np.empty((columns, TILE)), np.empty((columns, TILE))
-    work, shares = np.empty((columns + 1, TILE)), np.empty((terms + 2, TILE))
+    columns, terms, tile = rows.shape[1], len(log_peaks), _tile_rows(rows.shape[1])
+    x, packed = np.empty((columns, tile)), np.empty((columns, tile))
+    work, shares = np.empty((columns + 1, tile)), np.empty((terms + 2, tile))
     totals, largest = shares[terms], shares[terms + 1]
     best = rest = 0.0
-    for start in range(0, len(rows), TILE):
-        n = min(TILE, len(rows) - start)
+    for start in range(0, len(rows), tile):
+        n = min(tile, len(rows) - start)
         _tile_shares(rows[start : start + n], log_peaks, means, whitening, diagonal, least, x, work, shares)
         if len(weights):
             for b in range(n):
@@ -254,10 +258,10 @@ def score(
     posteriors: Floats,
 ) -> None:
     """Fill in each row's log-density (N,) and posteriors (N, terms). Either may be empty, and is then skipped."""
-    columns, terms = rows.shape[1], len(log_peaks)
-    x, work, shares = np.empty((columns, TILE)), np.empty((columns + 1, TILE)), np.empty((terms + 2, TILE))
-    for start in range(0, len(rows), TILE):
-        n = min(TILE, len(rows) - start)
+    columns, terms, tile = rows.shape[1], len(log_peaks), _tile_rows(rows.shape[1])
+    x, work, shares = np.empty((columns, tile)), np.empty((columns + 1, tile)), np.empty((terms + 2, tile))
+    for start in range(0, len(rows), tile):
+        n = min(tile, len(rows) - start)
         _tile_shares(rows[start : start + n], log_peaks, means, whitening, diagonal, least, x, work, shares)
         if len(log_density):
             for b in range(n):

@@ -12,11 +12,13 @@ from gmmviz.errors import InputError
 from gmmviz.model import kernel
 from gmmviz.model.gaussians import Factors, Gaussians, Noise, log_of
 from gmmviz.model.patterns import Patterns
+from gmmviz.model.parallel import map_blocks, one_blas_thread
 from gmmviz.model.points import MOST_COMPONENTS, as_rows, has_gaps
 
 # Thirds typed to six places pass; 0.33 three times does not.
 WEIGHT_TOLERANCE = 2e-6
 MOST_SAMPLED_CELLS = 200_000_000
+SAMPLED_CELLS_AT_ONCE = 2**16
 POSTERIORS_AT_ONCE = 2**20
 
 
@@ -129,17 +131,27 @@ class Mixture:
             raise InputError(
                 f"The number of points must be a whole number from 0 to {MOST_SAMPLED_CELLS // self.columns:,}."
             )
-        random = seeded(seed)
-        priors = self.priors / self.priors.sum()
-        counts = random.multinomial(n, priors)
-        points = random.standard_normal((n, self.columns))
-        groups = np.split(points, counts.cumsum()[:-1])
-        for group, mean, root in zip(groups, self.means, self.factors.roots, strict=False):
-            group[:] = (root.T @ group.T + mean[:, None]).T
-        if self.noise is not None:
-            groups[-1][:] = random.uniform(self.noise.low, self.noise.high, groups[-1].shape)
-        order = random.permutation(n)
-        return points.take(order, axis=0), np.repeat(np.arange(len(priors)), counts).take(order)
+        priors, roots = self.priors / self.priors.sum(), self.factors.roots
+        points, components = np.empty((n, self.columns)), np.empty(n, dtype=np.intp)
+        block_rows = max(SAMPLED_CELLS_AT_ONCE // self.columns, 2048)
+
+        def fill(start: int) -> None:
+            """Each block has its own stream, so the points do not depend on the number of threads."""
+            random, rows = seeded(seed, start), slice(start, start + block_rows)
+            drawn = random.standard_normal(points[rows].shape)
+            counts = random.multinomial(len(drawn), priors)
+            groups = np.split(drawn, counts.cumsum()[:-1])
+            for group, mean, root in zip(groups, self.means, roots, strict=False):
+                np.add(root.T @ group.T, mean[:, None], out=group.T)
+            if self.noise is not None:
+                groups[-1][:] = random.uniform(self.noise.low, self.noise.high, groups[-1].shape)
+            order = random.permutation(len(drawn))
+            drawn.take(order, axis=0, out=points[rows], mode="clip")
+            np.repeat(np.arange(len(priors)), counts).take(order, out=components[rows], mode="clip")
+
+        with one_blas_thread:
+            map_blocks(fill, range(0, max(n, 1), block_rows))
+        return points, components
 
     def reordered(self, order: Sequence[int] | Integers) -> "Mixture":
         """The same mixture with its components in another order."""

@@ -27,7 +27,7 @@ def as_rows(values: ArrayLike, columns: int | None = None) -> Floats:
         rows = np.asarray(values, dtype=np.float64)
     except (TypeError, ValueError) as error:
         raise InputError(f"The points must be a table of real numbers ({error}).") from error
-    if np.ma.isMaskedArray(values):
+    if isinstance(values, np.ndarray) and hasattr(values, "mask"):  # asking np.ma would import it at every launch
         rows = np.where(np.ma.getmaskarray(values), np.nan, rows)
     if rows.ndim < 2:
         rows = rows.reshape(1, -1) if rows.size == columns else rows.reshape(-1, 1)

@@ -4,6 +4,7 @@ import numpy as np
 
 from gmmviz.arrays import Floats
 from gmmviz.model.mixture import Mixture
+from gmmviz.scene.colours import blend
 from gmmviz.scene.frame import Limits, Line, Shape, Text
 from gmmviz.scene.scene import Scene
 from gmmviz.scene.theme import rgba
@@ -43,19 +44,20 @@ def masses_of(scene: Scene) -> list[float]:
 def ellipses(scene: Scene, flat: Mixture, over_cloud: bool = False) -> list[Line]:
     """`flat` is the scene's mixture in the picture's two coordinates.
 
-    Over a solid cloud of its own colour an ellipse would vanish, so there it is drawn in ink.
+    Over a solid cloud of its own colour an ellipse would vanish, so there it is rimmed or darkened.
     """
     crowded, lines = flat.k > MOST_MARKED, []
     for order, mass in enumerate(masses_of(scene)):
         for k, outline in enumerate(outlines(flat, mass)):
             faded = flat.weights[k] < FADED_WEIGHT and not crowded and k not in scene.marked
             width = 1.0 if crowded or faded else (2.0 if order == 0 else 1.25) + (k == scene.selected)
-            if over_cloud and not crowded:  # hairlines are also the quickest to draw
-                lines.append(
-                    Line(outline, rgba(scene.theme.canvas if order == 0 else scene.theme.ink), 1.0 + (order == 0))
-                )
-            else:
-                lines.append(Line(outline, rgba(scene.colour(k), 0.25 if faded else 1.0), width))
+            colour = rgba(scene.colour(k), 0.25 if faded else 1.0)
+            if over_cloud and not crowded and order == 0:
+                lines.append(Line(outline, rgba(scene.theme.canvas), width + 2))
+            elif over_cloud:
+                red, green, blue = blend(np.array([[0.55, 0.45]]), (scene.colour(k), scene.theme.ink))[0].tolist()
+                colour, width = (red, green, blue, colour[3]), 1.0
+            lines.append(Line(outline, colour, width))
     return lines
 
 

@@ -9,10 +9,9 @@ from gmmviz.arrays import Bytes, Floats, Integers
 from gmmviz.jit import compiled, filled, given
 from gmmviz.scene.frame import Limits
 
-# A point nearly alone in a square of this many pixels is drawn large enough to see, however many others there are.
+# The fewer points there are in a square of this many pixels, the larger they are drawn, so that a lone one is seen.
 NEIGHBOURHOOD = 16
-LONELY_COUNT = 3
-LEAST_LONELY_RADIUS = 2.0
+LEAST_LONELY_RADIUS = 2.2
 # The densest pixel is mixed this far towards the theme's ink, so that a solid cloud still shows where its mass is.
 DEEPEST_SHADE = 0.55
 
@@ -36,7 +35,9 @@ def _stamp(
         x, y = (points[row, 0] - left) * across, (top - points[row, 1]) * down
         if not (0 <= x < width and 0 <= y < height):
             continue
-        reach = lonely_radius if crowd[int(y) // NEIGHBOURHOOD, int(x) // NEIGHBOURHOOD] <= LONELY_COUNT else radius
+        reach = max(
+            radius, lonely_radius / np.sqrt(np.sqrt(crowd[int(y) // NEIGHBOURHOOD, int(x) // NEIGHBOURHOOD])) - 0.2
+        )
         if reach <= 0.5:
             cover[int(y), int(x)] += 1
             owners[int(y), int(x)] = row

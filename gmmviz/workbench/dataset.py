@@ -31,7 +31,7 @@ class Dataset:
 
     @classmethod
     def blank(cls, columns: tuple[str, ...] = ("x", "y")) -> "Dataset":
-        return cls(Table.from_array(np.empty((0, len(columns))), columns), columns)
+        return cls(Table(tuple(Column(name, "feature", np.empty(0)) for name in columns)), columns)
 
     @classmethod
     def of(cls, table: Table, recipe: Recipe | None = None) -> "Dataset":

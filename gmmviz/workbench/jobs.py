@@ -1,12 +1,16 @@
 """Work on another thread. A job never touches Qt: its owner collects what it has reported, when it suits."""
 
+import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from typing import Any, Generic, TypeVar
 
 Value = TypeVar("Value")
 Report = Callable[[Any], None]
+NICENESS = 5
 
 
 class Cancelled(BaseException):
@@ -31,6 +35,9 @@ class Job:
         self._thread.start()
 
     def _run(self, work: Callable[[Report], Any]) -> None:
+        if sys.platform == "linux":  # where this lowers only the thread and its children, so the window comes first
+            with suppress(OSError):
+                os.nice(NICENESS)
         try:
             self.result = work(self._report)
         except Cancelled:

@@ -4,8 +4,9 @@ import html
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QRect, QRectF, Qt
+from PySide6.QtCore import QEvent, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QMouseEvent, QPainter, QWheelEvent
+from PySide6.QtWidgets import QGraphicsItem
 
 from gmmviz.arrays import Floats
 from gmmviz.gui.canvas.painting import Mapping, paint_captions, paint_shapes
@@ -14,10 +15,14 @@ from gmmviz.scene.theme import LIGHT, Theme
 from gmmviz.scene.viewport import BLANK, number_text, round_values
 
 USUAL_LINE_HEIGHT = 17
+SIDES = ("bottom", "left")
 
 
 class FrameView(pg.PlotWidget):
     """pyqtgraph lays out and draws the axes. Its own mouse handling is off, and subclasses add theirs."""
+
+    changed = Signal()  # the pointer has altered something
+    clicked = Signal()  # a button was let go
 
     def __init__(self, *, caption: bool = False, colour_bar: bool = False) -> None:
         super().__init__(enableMenu=False)
@@ -25,7 +30,7 @@ class FrameView(pg.PlotWidget):
         self.limits = BLANK
         self.theme = LIGHT
         self._room_for = (caption, colour_bar)
-        self._arranged: object = None
+        self._arranged: tuple[object, object] = (None, None)
         self._box = self.getPlotItem().getViewBox()
         self._box.disableAutoRange()
         self._box.setMouseEnabled(False, False)
@@ -33,6 +38,10 @@ class FrameView(pg.PlotWidget):
         # pyqtgraph makes this menu anyway. With no parent it would be destroyed by whichever collection found it.
         unused = self.getPlotItem().ctrlMenu
         unused.setParent(self, unused.windowFlags())
+        for side in SIDES:
+            axis = self.getPlotItem().getAxis(side)
+            for item in (axis, axis.label):  # they change far less often than what lies between them
+                item.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
 
     @property
@@ -59,41 +68,45 @@ class FrameView(pg.PlotWidget):
         self.viewport().update()
 
     def _arrange(self) -> None:
-        frame, theme, limits, font = self.frame, self.theme, self.limits, self.small_font
-        words = frame and (frame.x_label, frame.y_label, frame.x_ticks, frame.y_ticks)
-        wanted = (words, limits, theme, self.size(), font.toString())
-        if wanted == self._arranged:
-            return
-        self._arranged = wanted
-        metrics = QFontMetrics(font)
-        line, plot = metrics.height(), self.getPlotItem()
-        caption, colour_bar = self._room_for
+        """A pan changes only the ticks, and the titles are slow to lay out, so each is redone only when it must be."""
+        frame, font = self.frame, self.small_font
+        look = (frame and (frame.x_label, frame.y_label), self.theme, self.size(), font.toString())
+        scale = (frame and (frame.x_ticks, frame.y_ticks), self.limits)
+        if look != self._arranged[0]:
+            self._style_axes(font)
+        if (look, scale) != self._arranged:
+            self._arranged = (look, scale)
+            self._box.setRange(xRange=self.limits[:2], yRange=self.limits[2:], padding=0)
+            if frame is not None:
+                self._place_ticks(frame, QFontMetrics(font))
+            self.getPlotItem().layout.activate()
+
+    def _style_axes(self, font: QFont) -> None:
+        frame, theme, plot, metrics = self.frame, self.theme, self.getPlotItem(), QFontMetrics(font)
+        line, (caption, colour_bar) = metrics.height(), self._room_for
         self.setBackground(theme.canvas)
         plot.layout.setContentsMargins(4, line + 10 if caption else 8, round(2.7 * line) + 22 if colour_bar else 12, 2)
-        self._box.setRange(xRange=limits[:2], yRange=limits[2:], padding=0)
-        for side in ("left", "bottom"):
-            axis, upright = plot.getAxis(side), side == "left"
+        names = (frame.x_label, frame.y_label) if frame else ("", "")
+        for side, name, length in zip(SIDES, names, self.size().toTuple(), strict=True):
+            axis = plot.getAxis(side)
             axis.setVisible(frame is not None)
-            if frame is None:
-                continue
-            name, ticks = (frame.y_label, frame.y_ticks) if upright else (frame.x_label, frame.x_ticks)
-            length = self.height() if upright else self.width()
-            if ticks is None:
-                ticks = _ticks(*(limits[2:] if upright else limits[:2]), length, 3.2 * line if upright else 0, metrics)
             axis.enableAutoSIPrefix(False)
             axis.setStyle(tickFont=font, tickLength=4, hideOverlappingLabels=False, tickAlpha=255)
             axis.setPen(pg.mkPen(theme.grey))
             axis.setTextPen(pg.mkPen(theme.muted))
-            axis.setTicks([[tick for tick in ticks if axis.range[0] <= tick[0] <= axis.range[1]]])
-            name = metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, int(0.8 * length))
+            name = metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, int(0.75 * length))
             axis.setLabel(html.escape(name), color=theme.ink, **{"font-size": f"{font.pointSizeF()}pt"})
-            room = (line + 4) * bool(name)
-            if upright:
-                widest = max((metrics.horizontalAdvance(text) for _, text in ticks), default=0)
-                axis.setWidth(max(widest, metrics.horizontalAdvance("-00.0")) + 12 + room)
-            else:
-                axis.setHeight(line + 6 + room)
-        plot.layout.activate()
+
+    def _place_ticks(self, frame: Frame, metrics: QFontMetrics) -> None:
+        line, (left, right, bottom, top) = metrics.height(), self.limits
+        across, up = map(self.getPlotItem().getAxis, SIDES)
+        x_ticks = _ticks(left, right, self.width(), 0, metrics) if frame.x_ticks is None else frame.x_ticks
+        y_ticks = _ticks(bottom, top, self.height(), 3.2 * line, metrics) if frame.y_ticks is None else frame.y_ticks
+        across.setTicks([[tick for tick in x_ticks if left <= tick[0] <= right]])
+        up.setTicks([[tick for tick in y_ticks if bottom <= tick[0] <= top]])
+        widest = max(map(metrics.horizontalAdvance, ("-00.0", *(text for _, text in y_ticks))))
+        across.setHeight(line + 6 + (line + 4) * bool(frame.x_label))
+        up.setWidth(widest + 12 + (line + 4) * bool(frame.y_label))
 
     def viewportEvent(self, event: QEvent) -> bool:
         handled = super().viewportEvent(event)
@@ -105,8 +118,9 @@ class FrameView(pg.PlotWidget):
         if self.frame is not None:
             painter.setFont(self.small_font)
             painter.setPen(QColor(self.theme.ink))
-            paint_shapes(painter, self.frame, self.mapping, self.theme, self.zoom)
-            paint_captions(painter, self.frame, self.mapping.area, self.theme)
+            mapping = self.mapping
+            paint_shapes(painter, self.frame, mapping, self.theme, self.zoom)
+            paint_captions(painter, self.frame, mapping.area, self.theme)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
@@ -122,7 +136,7 @@ class FrameView(pg.PlotWidget):
         event.accept()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        event.accept()
+        self.clicked.emit()
 
     def nearest(self, places: Floats, pixel: Floats, reach: float) -> int | None:
         """Which of `places` is drawn nearest to `pixel`, if any is within `reach` pixels."""

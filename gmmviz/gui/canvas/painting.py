@@ -1,9 +1,10 @@
 """Paint a frame's shapes. They are mapped to pixels in float64 here, so Qt never sees a number like 5,000,000.01."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from pyqtgraph import arrayToQPath
+from pyqtgraph.functions import create_qpolygonf, ndarray_from_qpolygonf
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPen
 
@@ -24,16 +25,21 @@ class Mapping:
     limits: Limits
     area: QRectF
 
-    @property
+    @cached_property
     def scale(self) -> Floats:
         """Pixels per unit, across and down."""
         return np.array([self.area.width() / self.limits.width, -self.area.height() / self.limits.height])
 
+    @cached_property
+    def _corner(self) -> tuple[Floats, Floats]:
+        """The top left one, in data coordinates and in pixels."""
+        return np.array([self.limits.left, self.limits.top]), np.array([self.area.left(), self.area.top()])
+
     def to_pixels(self, points: Floats) -> Floats:
-        return (points - (self.limits.left, self.limits.top)) * self.scale + (self.area.left(), self.area.top())
+        return (points - self._corner[0]) * self.scale + self._corner[1]
 
     def to_data(self, pixels: Floats) -> Floats:
-        return (pixels - (self.area.left(), self.area.top())) / self.scale + (self.limits.left, self.limits.top)
+        return (pixels - self._corner[1]) / self.scale + self._corner[0]
 
 
 def paint_shapes(painter: QPainter, frame: Frame, mapping: Mapping, theme: Theme, zoom: float) -> None:
@@ -67,15 +73,23 @@ def _image(painter: QPainter, image: Image, mapping: Mapping) -> None:
 def _line(painter: QPainter, line: Line, mapping: Mapping, zoom: float) -> None:
     if len(line.points) < 2:
         return
-    x, y = mapping.to_pixels(line.points).clip(-FARTHEST_PIXEL, FARTHEST_PIXEL).T
-    path = arrayToQPath(x, y, connect="finite")
-    if line.fill is not None:
-        painter.fillPath(path, QColor(*line.fill))
-    if line.width:
-        pen = QPen(QColor(*line.colour), line.width * zoom)
-        if line.width <= 1:  # a hairline of one device pixel is ten times quicker than any other
-            pen.setWidth(0)
-        painter.strokePath(path, pen)
+    pixels = mapping.to_pixels(line.points).clip(-FARTHEST_PIXEL, FARTHEST_PIXEL)
+    # A hairline of one device pixel is ten times quicker than any other.
+    pen = QPen(QColor(*line.colour), 0 if line.width <= 1 else line.width * zoom)
+    painter.setPen(pen)
+    lifts = np.flatnonzero(np.isnan(pixels[:, 0] + pixels[:, 1])).tolist()
+    for first, last in zip([0, *(lift + 1 for lift in lifts)], [*lifts, len(pixels)], strict=True):
+        if last - first < 2:
+            continue
+        polygon = create_qpolygonf(last - first)
+        ndarray_from_qpolygonf(polygon)[:] = pixels[first:last]
+        if line.fill is not None:
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(QColor(*line.fill))
+            painter.drawPolygon(polygon)
+            painter.setPen(pen)
+        if line.width:
+            painter.drawPolyline(polygon)
 
 
 def _dots(painter: QPainter, dots: Dots, mapping: Mapping, zoom: float) -> None:

@@ -25,7 +25,6 @@ def _space(document: Document) -> object:
 
 
 class Canvas(FrameView):
-    changed = Signal()
     hovered = Signal(object)  # the pixel under a pointer with no button down
 
     def __init__(self, bench: Bench) -> None:
@@ -148,6 +147,7 @@ class Canvas(FrameView):
         self._pointer = Pointer(pixel_of(event), False)
         self._finish()
         self.changed.emit()
+        super().mouseReleaseEvent(event)
 
     def leaveEvent(self, event: QEvent) -> None:
         if self._gesture is None:

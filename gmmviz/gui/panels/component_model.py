@@ -2,8 +2,9 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtGui import QColor, QFont
+from PySide6.QtGui import QIcon
 
 from gmmviz.errors import InputError
 from gmmviz.files.tabular import number_text as significant
@@ -32,6 +33,14 @@ class Row(NamedTuple):
     heading: bool  # whether it has the component's name and weight
     column: int | None  # the column whose mean and spread it has
     end: int | None = None  # 0 or 1 where it has the ends of the intervals instead
+
+
+class Look(NamedTuple):
+    text: str
+    colour: str
+    chosen: bool  # its component is the selected one
+    icon: QIcon | None = None
+    bold: bool = False
 
 
 class ComponentModel(QAbstractTableModel):
@@ -102,55 +111,39 @@ class ComponentModel(QAbstractTableModel):
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         if role not in _ROLES or self.draft is None:
             return None
-        row, cell, document, theme = self.rows[index.row()], self._cell(index), self._document, self.bench.theme
-        if role == Role.TextAlignmentRole:
-            return int(
-                Qt.AlignmentFlag.AlignVCenter
-                | (Qt.AlignmentFlag.AlignRight if index.column() else Qt.AlignmentFlag.AlignLeft)
-            )
-        if role == Role.ForegroundRole:
-            collapsed = (
-                document.step is not None
-                and row.component in document.step.floored
-                and index.column() in (NAME, SPREAD)
-            )
-            return QColor(
-                theme.muted if cell is None or row.end is not None else theme.warning if collapsed else theme.ink
-            )
-        if role == Role.BackgroundRole:
-            return QColor(theme.surface) if row.component == self.bench.focus.component else None
+        row, cell = self.rows[index.row()], self._cell(index)
         if index.column() == NAME:
             return self._label(row, role, len(self.draft.weights))
         return None if cell is None else self._number(row, cell, role, self.draft)
 
-    def _label(self, row: Row, role: int, k: int) -> Any:
-        document, theme = self._document, self.bench.theme
+    def look(self, index: Index) -> Look:
+        row, cell, document, theme = self.rows[index.row()], self._cell(index), self._document, self.bench.theme
+        text, chosen = self.data(index) or "", row.component == self.bench.focus.component
+        if cell is None or row.end is not None or self.draft is None:
+            return Look(text, theme.muted, chosen)
+        part, k = cell[:2]
+        collapsed = document.step is not None and k in document.step.floored and index.column() in (NAME, SPREAD)
+        colour = theme.warning if collapsed else theme.ink
+        if part == "name":
+            groups = document.run.groups if document.run else None
+            place = -1 if k == len(self.draft.weights) else groups[k] if groups else k
+            return Look(text, colour, chosen, swatch(theme.component(place)), bold=True)
+        locked = (k, part if part in ("weight", "mean") else "covariance") in document.method.locks
+        return Look(text, colour, chosen, themed_icon("lock-simple", theme) if locked else None)
+
+    def _label(self, row: Row, role: int, k: int) -> str | None:
         if row.end is not None:
             return ("    2.5%", "    97.5%")[row.end] if role == Role.DisplayRole else None
         if not row.heading:
-            name = document.data.outputs[row.column or 0]
-            return name if role == Role.DisplayRole else tip_text(name) if role == Role.ToolTipRole else None
-        groups = document.run and document.run.groups
-        name = "Noise" if row.component == k else document.name_of(row.component)
-        if role == Role.DecorationRole:
-            return swatch(
-                theme.component(-1 if row.component == k else groups[row.component] if groups else row.component)
-            )
-        if role == Role.FontRole:
-            font = QFont()
-            font.setBold(True)
-            return font
+            name = self._document.data.outputs[row.column or 0]
+            return tip_text(name) if role == Role.ToolTipRole else name
+        name = "Noise" if row.component == k else self._document.name_of(row.component)
         if role == Role.ToolTipRole:
             return tip_text(name or "Double-click to name this component")
         return name if role == Role.EditRole or row.component == k else f"{row.component + 1}  {name}"
 
-    def _number(self, row: Row, cell: tuple[str, int, int, int], role: int, draft: Draft) -> Any:
+    def _number(self, row: Row, cell: tuple[str, int, int, int], role: int, draft: Draft) -> str:
         part, k, column, across = cell
-        if role == Role.DecorationRole:
-            locked = (k, part if part in ("weight", "mean") else "covariance") in self._document.method.locks
-            return themed_icon("lock-simple", self.bench.theme) if locked and row.end is None else None
-        if role == Role.FontRole:
-            return None
         if k == len(draft.weights):
             value = draft.noise.weight if draft.noise else 0.0
         elif row.end is None or self._intervals is None:
@@ -171,7 +164,7 @@ class ComponentModel(QAbstractTableModel):
         if part in ("weight", "correlation"):
             return f"{value:z.{digits - (1 if part == 'weight' else 2)}f}"
         if part == "mean":
-            spread = max(draft.value("sd", k, column), 1e-3 * float(draft.means[:, column].std()), 1e-11 * abs(value))
+            spread = max(draft.value("sd", k, column), 1e-3 * float(np.ptp(draft.means[:, column])), 1e-11 * abs(value))
             return number_text(value, spread / 10 ** (digits - 2))
         return significant(value, digits if 1e-3 < abs(value) < 1e7 else 2)
 
@@ -200,8 +193,7 @@ class ComponentModel(QAbstractTableModel):
         self.refresh()
 
 
-_ROLES = {Role.DisplayRole, Role.EditRole, Role.ToolTipRole, Role.DecorationRole, Role.FontRole}
-_ROLES |= {Role.TextAlignmentRole, Role.ForegroundRole, Role.BackgroundRole}
+_ROLES = {Role.DisplayRole, Role.EditRole, Role.ToolTipRole}
 
 
 def _rows(k: int, columns: int, noise: bool, intervals: bool) -> list[Row]:

@@ -1,8 +1,9 @@
 """The component table, where parameters are read and typed."""
 
-from PySide6.QtCore import QModelIndex, QSize, Qt
+from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtWidgets import QHeaderView, QMenu, QTableView, QToolButton, QWidget
 
+from gmmviz.gui.panels.component_cells import ComponentCells
 from gmmviz.gui.panels.component_model import LINK, MEAN, NAME, WEIGHT, ComponentModel
 from gmmviz.gui.widgets import button, choice, column, label, plain_table, row
 from gmmviz.workbench.bench import Bench
@@ -21,7 +22,7 @@ class ComponentTable(QWidget):
         self._table = plain_table(QTableView(), "Components", "Select a number and type to change it")
         self._table.setObjectName("components")
         self._table.setModel(self._model)
-        self._table.setIconSize(QSize(12, 12))
+        self._table.setItemDelegate(ComponentCells(self._model))
         self._table.setEditTriggers(Trigger.DoubleClicked | Trigger.EditKeyPressed | Trigger.AnyKeyPressed)
         self._table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self._table.horizontalHeader().setSectionResizeMode(NAME, QHeaderView.ResizeMode.Stretch)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from PySide6.QtCore import QRect, QRectF, Qt, Signal
+from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter
 
 from gmmviz.gui.canvas.frame_view import FrameView, pixel_of
@@ -16,8 +16,6 @@ BRANCH_REACH = 9
 
 
 class Timeline(FrameView):
-    changed = Signal()
-
     def __init__(self, bench: Bench) -> None:
         super().__init__()
         self.bench = bench

@@ -1,0 +1,41 @@
+"""Paints the component table's cells. Qt's own delegate asks Python seven questions a cell, which stalls a run."""
+
+from PySide6.QtCore import QRect, Qt
+from PySide6.QtGui import QColor, QFont, QPainter
+from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
+
+from gmmviz.gui.panels.component_model import NAME, ComponentModel, Index
+
+LEFT = int(Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignLeft)
+RIGHT = int(Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight)
+SELECTED = QStyle.StateFlag.State_Selected.value
+PADDING, ICON = 4, 12
+
+
+class ComponentCells(QStyledItemDelegate):
+    def __init__(self, model: ComponentModel) -> None:
+        super().__init__(model)
+        self._model = model
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        theme, look, place = self._model.bench.theme, self._model.look(index), option.rect
+        if option.state.value & SELECTED:
+            painter.fillRect(place, QColor(theme.border))
+        elif look.chosen:
+            painter.fillRect(place, QColor(theme.surface))
+        if not look.text:
+            return
+        place = place.adjusted(PADDING, 0, -PADDING, 0)
+        if look.icon is not None:
+            look.icon.paint(painter, QRect(place.left(), place.center().y() - ICON // 2 + 1, ICON, ICON))
+            place.adjust(ICON + PADDING * (index.column() == NAME), 0, 0, 0)
+        font = QFont(option.font)
+        font.setBold(look.bold)
+        painter.setFont(font)
+        painter.setPen(QColor(look.colour))
+        text = painter.fontMetrics().elidedText(look.text, Qt.TextElideMode.ElideRight, place.width() + PADDING)
+        painter.drawText(
+            place.adjusted(*((0, 0, PADDING, 0) if index.column() == NAME else (-PADDING, 0, 0, 0))),
+            LEFT if index.column() == NAME else RIGHT,
+            text,
+        )
