@@ -13,14 +13,16 @@ from gmmviz.gui.dialogs.figure import FigureDialog
 from gmmviz.gui.dialogs.paths import ask_to_save
 from gmmviz.scene.scene import Scene
 from gmmviz.scene.theme import LIGHT, Theme
-from gmmviz.workbench.bench import Bench
+from gmmviz.workbench.bench import Bench, Notice
 from gmmviz.workbench.document import Document
 from gmmviz.workbench.jobs import Report
 from gmmviz.workbench.picture import Focus, scene_of
 
 PARAMETER_KINDS = (
-    "Model (*.json);;Table (*.csv);;numpy arrays (*.npz);;LaTeX (*.tex);;Python script (*.py);;R script (*.R)"
+    "Model (*.json);;Table (*.csv);;numpy arrays (*.npz);;LaTeX (*.tex);;"
+    "Python script, with the data (*.py);;R script, with the data (*.R)"
 )
+SCRIPT_ENDINGS = {"python": ".py", "r": ".r"}
 FIGURE_KINDS = "PDF (*.pdf);;SVG (*.svg);;PNG (*.png)"
 
 
@@ -46,9 +48,17 @@ class Exporter:
             self._bench.start_task(
                 f"Saving {path.name}",
                 lambda report: write(document, path, report),
-                on_result=lambda _: self._bench.tell(f"Saved {path}"),
+                on_result=lambda _: self._tell(
+                    f"Saved {path}", document, path.suffix.lower() in SCRIPT_ENDINGS.values()
+                ),
                 fragile=False,
             )
+
+    def _tell(self, done: str, document: Document, is_script: bool) -> None:
+        if is_script and document.data.rows:
+            self._bench.notice = Notice(f"{done}\nThe script holds the fitted rows: whoever has it has your data.")
+        else:
+            self._bench.tell(done)
 
     def _scene(self, document: Document, theme: Theme = LIGHT) -> Scene:
         return scene_of(document, theme, Focus(samples=self._bench.focus.samples))
@@ -71,7 +81,7 @@ class Exporter:
 
         def on_result(text: str) -> None:
             QApplication.clipboard().setText(text)
-            self._bench.tell("Copied the parameters.")
+            self._tell("Copied the parameters.", document, kind in SCRIPT_ENDINGS)
 
         self._bench.start_task("Copying", work, on_result=on_result, fragile=False)
 

@@ -44,6 +44,7 @@ QLabel[tone="warning"] {{ color: {warning}; }}
 QLabel[tone="heading"] {{ font-weight: 600; }}
 QFrame[card="true"] {{ background: {canvas}; border: 1px solid {border}; border-radius: 6px; }}
 QFrame[card="warning"] {{ background: {canvas}; border: 1px solid {warning}; border-radius: 6px; }}
+QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
 QToolTip {{ background: {canvas}; color: {ink}; border: 1px solid {border}; padding: 4px; }}
 """
 

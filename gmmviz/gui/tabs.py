@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 def tabs_of(window: Window) -> list[Tab]:
     bench, commands, memo = window.bench, window.commands, Memo()
+    classes_panel: Any = None
 
     def model() -> Any:
         return ModelPanel(bench, commands.actions, commands.menu("Model/Component"))
@@ -32,7 +33,9 @@ def tabs_of(window: Window) -> list[Tab]:
     def classes() -> Any:
         from gmmviz.gui.classes.panel import ClassesPanel
 
-        return ClassesPanel(bench, window.canvas)
+        nonlocal classes_panel
+        classes_panel = ClassesPanel(bench, window.canvas)
+        return classes_panel
 
     def images() -> Any:
         from gmmviz.gui.panels.images import ImagesPanel
@@ -40,8 +43,10 @@ def tabs_of(window: Window) -> list[Tab]:
         return ImagesPanel(bench, window.canvas)
 
     def has_classes() -> bool:
+        """Once opened, the tab stays until other data is."""
         run = bench.document.run
-        return window.canvas.brush is not None or (run is not None and run.groups is not None)
+        opened = classes_panel is not None and classes_panel.identity is bench.document.identity
+        return opened or window.canvas.brush is not None or (run is not None and run.groups is not None)
 
     def has_images() -> bool:
         data = bench.document.data

@@ -1,11 +1,12 @@
 """Small builders, so that every control gets a tooltip and an accessible name, and users' text stays text."""
 
 import html
+import re
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt
-from PySide6.QtGui import QAction, QFocusEvent, QKeyEvent
+from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt, QTimer
+from PySide6.QtGui import QAction, QFocusEvent, QKeyEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QAbstractSpinBox,
     QBoxLayout,
@@ -27,18 +28,27 @@ from PySide6.QtWidgets import (
 
 Widget = TypeVar("Widget", bound=QWidget)
 GAP = 8
+LAYOUT_MILLISECONDS = 30
 
 Key = Qt.Key
 
 
 class _KeyRouter(QObject):
-    """Space, the arrows and Ctrl+Z drive EM wherever the focus is, except on a control reached with Tab."""
+    """Space, the arrows and Ctrl+Z drive EM wherever the focus is, except on a control reached with Tab.
+
+    The wheel scrolls a panel past its drop-downs and spin boxes, and turns only a spin box that has the focus.
+    """
 
     tabbed_to = False
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if isinstance(event, QFocusEvent):
             self.tabbed_to = event.reason() in (Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason)
+        elif isinstance(event, QWheelEvent) and (
+            isinstance(watched, QComboBox) or (isinstance(watched, QAbstractSpinBox) and not watched.hasFocus())
+        ):
+            event.ignore()
+            return True
         if event.type() != QEvent.Type.ShortcutOverride or not isinstance(event, QKeyEvent):
             return False
         if isinstance(watched, QAbstractSpinBox):
@@ -63,6 +73,11 @@ def tip_text(text: str) -> str:
     return f"<qt>{html.escape(text)}</qt>"
 
 
+def without_flags(message: str) -> str:
+    """Messages name the command line's options, which are controls here."""
+    return re.sub(r" \(--[^)]*\)", "", message)
+
+
 def described(widget: Widget, name: str, tip: str) -> Widget:
     widget.setProperty("field", isinstance(widget, QLineEdit))
     widget.setAccessibleName(name)
@@ -73,6 +88,8 @@ def described(widget: Widget, name: str, tip: str) -> Widget:
 def control(widget: Widget, name: str, tip: str) -> Widget:
     """`described`, for a control that would otherwise swallow the window's keys."""
     widget.installEventFilter(_KeyRouter(widget))
+    if widget.focusPolicy() == Qt.FocusPolicy.WheelFocus:
+        widget.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
     return described(widget, name, tip)
 
 
@@ -178,6 +195,19 @@ def row(*items: QWidget | QLayout | None, margin: int = 0) -> QHBoxLayout:
 
 def column(*items: QWidget | QLayout | None, margin: int = 0) -> QVBoxLayout:
     return _filled(QVBoxLayout(), items, margin)
+
+
+def reveal(widget: QWidget) -> None:
+    """Scroll to `widget`, once its panel has been laid out afresh."""
+
+    def scroll() -> None:
+        area = widget.parentWidget()
+        while area is not None and not isinstance(area, QScrollArea):
+            area = area.parentWidget()
+        if area is not None:
+            area.ensureWidgetVisible(widget, 0, GAP)
+
+    QTimer.singleShot(LAYOUT_MILLISECONDS, widget, scroll)
 
 
 def scrolling(content: QWidget) -> QScrollArea:

@@ -1,6 +1,7 @@
 """A scatter matrix: every pair of a few columns, in one picture whose cells are a unit square each."""
 
-from itertools import permutations
+from itertools import accumulate, permutations
+from unicodedata import east_asian_width
 
 import numpy as np
 
@@ -24,6 +25,12 @@ def shown_columns(scene: Scene) -> list[int]:
     count, pair = len(scene.columns), scene.view.pair or (0, 1)
     following = [(pair[0] + step) % count for step in range(count)]
     return sorted(list(dict.fromkeys((*pair, *following)))[:MOST_COLUMNS])
+
+
+def _cut(name: str, room: int) -> str:
+    """To the width of `room` letters. A Chinese character is as wide as two."""
+    ends = list(accumulate(1 + (east_asian_width(letter) in "WF") for letter in name))
+    return name if max(ends, default=0) <= room else name[: sum(end < room for end in ends)] + "…"
 
 
 def scatter_matrix(scene: Scene, paper: Paper, memo: Memo) -> Frame:
@@ -51,6 +58,8 @@ def scatter_matrix(scene: Scene, paper: Paper, memo: Memo) -> Frame:
             bins(scene.values[:, at], scene.weights, ranges[n, 0], ranges[n, 1], 24) for n, at in enumerate(columns)
         ],
     )
+    room = max(int(paper.width / size / 8 / paper.zoom), 4)
+    names = memo.get("names", ranges, (scene.columns, room), lambda: [_cut(scene.columns[at], room) for at in columns])
     limits = Limits(0, size, 0, size)
     borders = [in_cell(SQUARE, across, down) for across in range(size) for down in range(size)]
     shapes: list[Shape] = [
@@ -67,10 +76,7 @@ def scatter_matrix(scene: Scene, paper: Paper, memo: Memo) -> Frame:
             for k, part in enumerate(weighted_densities(marginal, x).T[: mixture.k]):
                 curve = np.column_stack(((x - low[n]) / width[n], np.minimum(part / tallest, 1)))
                 shapes.append(Line(in_cell(curve, n, n), rgba(scene.colour(k))))
-        name, room = scene.columns[columns[n]], max(int(paper.width / size / 8), 4)
-        shapes.append(
-            Text(n + 0.5, size - n - 0.13, name if len(name) <= room else name[: room - 1] + "…", rgba(theme.ink))
-        )
+        shapes.append(Text(n + 0.5, size - n - 0.13, names[n], rgba(theme.ink)))
     notes = [
         f"Pairs of {size} of {len(scene.columns)} columns" if size < len(scene.columns) else "Each pair is a projection"
     ]

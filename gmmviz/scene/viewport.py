@@ -24,6 +24,7 @@ class Paper:
     height: float
     pixel_ratio: float = 1.0
     most_dots: int = 1000
+    zoom: float = 1.0  # how much larger than usual the text is
 
 
 class Memo:

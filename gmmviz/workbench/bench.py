@@ -142,10 +142,15 @@ class Bench:
             self.document = replace(self.document, half=min(seen.half, self.document.half))
         self.player.pause()
 
-    def back(self) -> None:
+    def back(self, *, half: bool = False) -> None:
         asked = self.player.target
         self.pause()
-        self.go_to((self.document.index if asked is None else asked // 2) - 1)
+        document = self.document
+        before = document.half if asked is None else asked
+        if not half:
+            self.go_to(before // 2 - 1)
+        elif document.run is not None:
+            self.document = replace(document, half=max(min(before - 1, 2 * len(document.run.steps) - 1), 0))
 
     def go_to(self, index: int) -> None:
         self.player.pause()

@@ -46,6 +46,8 @@ def with_run(document: Document, run: Run | None, half: int = 0) -> Document:
     )
     if run is None:
         return document
+    if old is not None and old.groups is not None and run.groups is None and document.view.colouring == "label":
+        document = document.viewing(colouring="blend")  # in the classes' colours, an E-step would seem to do nothing
     k = run.start.k if run.start is not None and run.groups is None else document.k
     return replace(document, k=k, method=run.method, names=document.names[:k])
 
@@ -140,7 +142,9 @@ def with_method(document: Document, **changes: Any) -> Document:
         return document
     if mixture is None or run.groups is not None or (run.kind != GIVEN and changes.keys() == {"covariance"}):
         return restarted(document)
-    return with_mixture(document, mixture, method)
+    # Reset still goes to the first guess, so that two methods can be watched from one start.
+    onward = Run(method, mixture, GIVEN, document.seed, document.iteration, run.origin or run.start)
+    return with_run(document, onward, half=min(document.half, 1))
 
 
 def with_typed_model(document: Document) -> Document:

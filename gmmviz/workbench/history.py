@@ -36,5 +36,7 @@ def _swap(source: list[Entry], destination: list[Entry], present: Document) -> D
     destination.append((label, present))
     # Undoing an edit is no reason to move the view.
     if present.identity is document.identity and present.data.outputs == document.data.outputs:
-        return document.viewing(**vars(present.view))
+        # Training colours the points by class, so those colours come and go with it.
+        coloured = present if (present.classes is None) == (document.classes is None) else document
+        return document.viewing(**vars(present.view) | {"colouring": coloured.view.colouring})
     return document

@@ -240,7 +240,7 @@ def test_other_data_closes_the_card_and_gives_the_clicker_back(user):
     learn(user, "mixture").choose("example_blobs")
     assert not user.window.lesson.isVisible()
     assert user.press("PgDown", "PgDown", "PgDown").iteration == 1
-    assert user.press("PgUp").iteration == 0
+    assert user.press("PgUp", "PgUp").iteration == 0
 
 
 def test_the_clicker_works_wherever_the_focus_is_and_the_card_by_keyboard(user):

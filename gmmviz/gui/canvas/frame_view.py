@@ -29,6 +29,7 @@ class FrameView(pg.PlotWidget):
         self.frame: Frame | None = None
         self.limits = BLANK
         self.theme = LIGHT
+        self.zoom = 1.0  # how much larger than usual the text is; marks grow with it
         self._room_for = (caption, colour_bar)
         self._arranged: tuple[object, object] = (None, None)
         self._box = self.getPlotItem().getViewBox()
@@ -48,11 +49,6 @@ class FrameView(pg.PlotWidget):
     def mapping(self) -> Mapping:
         area = self._box.mapRectToScene(self._box.rect()).toRect()
         return Mapping(self.limits, QRectF(area.x(), area.y(), max(area.width(), 16), max(area.height(), 16)))
-
-    @property
-    def zoom(self) -> float:
-        """How much larger than usual the text is. Marks grow with it."""
-        return max(self.fontMetrics().height() / USUAL_LINE_HEIGHT, 1.0)
 
     @property
     def small_font(self) -> QFont:
@@ -84,6 +80,7 @@ class FrameView(pg.PlotWidget):
     def _style_axes(self, font: QFont) -> None:
         frame, theme, plot, metrics = self.frame, self.theme, self.getPlotItem(), QFontMetrics(font)
         line, (caption, colour_bar) = metrics.height(), self._room_for
+        self.zoom = max(self.fontMetrics().height() / USUAL_LINE_HEIGHT, 1.0)
         self.setBackground(theme.canvas)
         plot.layout.setContentsMargins(4, line + 10 if caption else 8, round(2.7 * line) + 22 if colour_bar else 12, 2)
         names = (frame.x_label, frame.y_label) if frame else ("", "")
@@ -96,6 +93,7 @@ class FrameView(pg.PlotWidget):
             axis.setTextPen(pg.mkPen(theme.muted))
             name = metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, int(0.75 * length))
             axis.setLabel(html.escape(name), color=theme.ink, **{"font-size": f"{font.pointSizeF()}pt"})
+            axis.resizeEvent()  # pyqtgraph centres a title only then, and a longer one would run off the end
 
     def _place_ticks(self, frame: Frame, metrics: QFontMetrics) -> None:
         line, (left, right, bottom, top) = metrics.height(), self.limits
@@ -120,7 +118,7 @@ class FrameView(pg.PlotWidget):
             painter.setPen(QColor(self.theme.ink))
             mapping = self.mapping
             paint_shapes(painter, self.frame, mapping, self.theme, self.zoom)
-            paint_captions(painter, self.frame, mapping.area, self.theme)
+            paint_captions(painter, self.frame, mapping.area, self.width(), self.theme)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
@@ -167,5 +165,7 @@ def _ticks(low: float, high: float, length: int, spacing: float, metrics: QFontM
     if not spacing:
         spacing = max(metrics.horizontalAdvance(number_text(end, (high - low) / 10)) for end in (low, high)) + 48
     values = round_values(low, high, max(int(length / spacing), 3)).tolist()
+    if lone := len(values) < 2:  # one tick gives no scale, so take the outer two of a finer set
+        values = round_values(low, high, 6).tolist()
     step = 1.001 * (values[1] - values[0]) if len(values) > 1 else (high - low) / 4
-    return tuple((value, number_text(value, step)) for value in values)
+    return tuple((value, number_text(value, step)) for value in (values[:1] + values[1:][-1:] if lone else values))

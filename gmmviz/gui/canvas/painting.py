@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 from pyqtgraph.functions import create_qpolygonf, ndarray_from_qpolygonf
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPen
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QImage, QPainter, QPen
 
 from gmmviz.arrays import Floats
 from gmmviz.scene.contours import OFFSETS
@@ -125,15 +126,15 @@ def _text(painter: QPainter, text: Text, mapping: Mapping, theme: Theme, zoom: f
     painter.restore()
 
 
-def paint_captions(painter: QPainter, frame: Frame, area: QRectF, theme: Theme) -> None:
-    """The caption above the plot, the key inside its corner, and the colour bar to its right."""
+def paint_captions(painter: QPainter, frame: Frame, area: QRectF, width: int, theme: Theme) -> None:
+    """The caption above the plot, the key, and the colour bar to its right, in a widget of this `width`."""
     metrics = painter.fontMetrics()
     line = metrics.height()
     painter.setPen(QColor(theme.muted))
-    caption = metrics.elidedText(frame.caption, Qt.TextElideMode.ElideRight, int(area.width()))
-    painter.drawText(QRectF(area.left(), area.top() - line - 4, area.width(), line), Align.AlignLeft, caption)
+    caption = metrics.elidedText(frame.caption, Qt.TextElideMode.ElideRight, int(width - area.left() - 4))
+    painter.drawText(QRectF(area.left(), area.top() - line - 4, width, line), Align.AlignLeft, caption)
     if frame.key:
-        _key(painter, frame, area, theme)
+        _key(painter, frame, area, width, theme)
     if (bar := frame.colour_bar) is None:
         return
     swatch = min(area.height() / len(OFFSETS), 2 * line)  # it hangs from the top, so a new low level moves no other
@@ -142,32 +143,43 @@ def paint_captions(painter: QPainter, frame: Frame, area: QRectF, theme: Theme) 
         top = bottom - (at + 1) * swatch
         painter.fillRect(QRectF(left, top, 8, swatch + 0.5), QColor(*colour))
         if swatch >= line or at % 2 == 0:
-            place = QRectF(left + 8, top - line, 1.7 * line, swatch + 2 * line)
-            painter.drawText(place, Align.AlignVCenter | Align.AlignRight, f"{level:g}")
+            place = QRectF(left + 12, top - line, 3 * line, swatch + 2 * line)
+            painter.drawText(place, Align.AlignVCenter | Align.AlignLeft, f"{level:g}")
     painter.save()
-    painter.translate(left + 10 + 1.7 * line, max((area.top() + bottom) / 2, area.top() + 5 * line))
+    painter.translate(left + 12 + 1.7 * line, max((area.top() + bottom) / 2, area.top() + 5 * line))
     painter.rotate(-90)
     painter.drawText(QRectF(-300, 0, 600, line), Align.AlignCenter, bar.label)
     painter.restore()
 
 
-def _key(painter: QPainter, frame: Frame, area: QRectF, theme: Theme) -> None:
-    metrics = painter.fontMetrics()
-    line = metrics.height()
+def key_places(frame: Frame, area: QRectF, width: int, metrics: QFontMetrics) -> list[tuple[str, QRectF]]:
+    """Each entry's name and room: in a row above the plot if that is free, or else as far to the right as can be."""
+    line, right = metrics.height(), width if frame.colour_bar is None else area.right()
     entries = frame.key[: int(area.height() / line) - 1]
     names = [metrics.elidedText(name, Qt.TextElideMode.ElideRight, int(area.width() / 3)) for name, _ in entries]
-    width = max(map(metrics.horizontalAdvance, names)) + line + 12
-    box = QRectF(area.right() - width - 4, area.bottom() - line * len(names) - 12, width, line * len(names) + 8)
+    widths = [metrics.horizontalAdvance(name) + line + 6 for name in names]
+    if not frame.caption and area.top() > line + 4 and sum(widths) <= right:
+        lefts = accumulate(widths, initial=right - sum(widths))
+        rooms = [QRectF(left, area.top() - line - 4, each, line) for left, each in zip(lefts, widths, strict=False)]
+    else:
+        widest, top = max(widths, default=0), area.bottom() - line * len(names) - 8
+        rooms = [QRectF(right - widest - 4, top + at * line, widest, line) for at in range(len(names))]
+    return list(zip(names, rooms, strict=True))
+
+
+def _key(painter: QPainter, frame: Frame, area: QRectF, width: int, theme: Theme) -> None:
     backing = QColor(theme.canvas)
     backing.setAlpha(215)
     painter.save()
-    painter.fillRect(box, backing)
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    for at, (name, (_, colour)) in enumerate(zip(names, entries, strict=True)):
-        top = box.top() + 4 + at * line
+    for (name, room), (_, colour) in zip(
+        key_places(frame, area, width, painter.fontMetrics()), frame.key, strict=False
+    ):
+        line = room.height()
+        painter.fillRect(room, backing)
         painter.setPen(QColor(theme.ink))
-        painter.drawText(QRectF(box.left() + line + 6, top, width, line), Align.AlignLeft, name)
+        painter.drawText(room.adjusted(line, 0, 0, 0), Align.AlignLeft, name)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(QColor(*colour))
-        painter.drawEllipse(QPointF(box.left() + 4 + line / 2, top + line / 2), line / 4, line / 4)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.drawEllipse(room.topLeft() + QPointF(line / 2, line / 2), line / 4, line / 4)
     painter.restore()

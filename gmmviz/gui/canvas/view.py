@@ -77,7 +77,7 @@ class Canvas(FrameView):
             ):
                 self.show_frame(picture.frame, self.bench.theme, limits)
         area = self.mapping.area
-        self.bench.paper = Paper(area.width(), area.height(), self.devicePixelRatioF())
+        self.bench.paper = Paper(area.width(), area.height(), self.devicePixelRatioF(), zoom=self.zoom)
 
     def look_at(self, limits: Limits) -> None:
         # Past these bounds neighbouring pixels would have the same float64 coordinate, or none.

@@ -43,7 +43,7 @@ class ClassesPanel(QWidget):
     def __init__(self, bench: Bench, canvas: Canvas) -> None:
         super().__init__()
         self._bench, self._canvas = bench, canvas
-        self._identity: object = None
+        self.identity: object = None  # of the document last shown
         self._classes: object = None
         self._offered: tuple[str | None, ...] = ()
         self._takes = count()
@@ -183,8 +183,8 @@ class ClassesPanel(QWidget):
     def refresh(self) -> None:
         document = self._bench.document
         data, classes = document.data, document.classes
-        if document.identity is not self._identity:
-            self._identity = document.identity
+        if document.identity is not self.identity:
+            self.identity = document.identity
             put(self._priors, "equal" if holds_frames(data) else "observed")
         if classes is not self._classes:
             self._classes = classes

@@ -83,7 +83,7 @@ class ColumnsDialog(QDialog):
         for field in (self._label, self._weight):
             form.addRow(field.accessibleName(), field)
         self._count = label(tone="muted")
-        self._buttons = QDialogButtonBox(Button.Ok | Button.Cancel)
+        self._buttons = QDialogButtonBox(Button.Ok | Button.Cancel, self)
         self._buttons.accepted.connect(self.accept)
         self._buttons.rejected.connect(self.reject)
         every = button("All", "Fit every column of measurements", lambda: self._tick(data.table.features))

@@ -30,7 +30,7 @@ class FigureDialog(QDialog):
         form.addRow("Size", row(self._sides[0], label("×"), self._sides[1]))
         form.addRow("Resolution", self.dpi)
         form.addRow("", self.on_white)
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Save | QDialogButtonBox.StandardButton.Cancel)
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Save | QDialogButtonBox.StandardButton.Cancel, self)
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
         self.setLayout(column(form, buttons, margin=2 * GAP))

@@ -1,6 +1,5 @@
 """Choose how a table is read, with a preview of its first rows that follows every change."""
 
-import re
 from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import replace
@@ -14,6 +13,7 @@ from gmmviz.data.column import number_text, shortened
 from gmmviz.data.options import ROLES, SEPARATORS, ReadOptions, Role
 from gmmviz.data.preview import Preview, Previewer
 from gmmviz.data.table import Column, Table
+from gmmviz.gui.widgets import button, row, without_flags
 
 ENCODINGS = {
     "UTF-8": "utf-8",
@@ -28,8 +28,8 @@ ENCODINGS = {
 }
 ROWS_SHOWN = 50
 COLUMNS_SHOWN = 200
+MOST_DIRTY_WORDS = 3  # more kinds than this point to a wrong setting, not to missing values
 _BRIEF_WAIT = 0.05  # seconds; a preview that takes longer arrives by timer
-_FLAGS = re.compile(r" \(--[^)]*\)")  # messages name the command line's options, which are controls here
 _ROLE_HELP = "A feature is fitted, a label is a known group to compare with, and ids and text are only carried along"
 
 
@@ -96,8 +96,10 @@ class ImportDialog(W.QDialog):
         for label, name in ((self.message, "message"), (self.summary, "summary")):
             label.setObjectName(name)
             label.setTextFormat(Qt.TextFormat.PlainText)
+        self.as_missing = button("Treat as missing", "Add these cells to Also missing", self._add_dirty_words)
+        self._dirty_words: list[str] = []
         buttons = W.QDialogButtonBox.StandardButton
-        self._buttons = W.QDialogButtonBox(buttons.Open | buttons.Cancel)
+        self._buttons = W.QDialogButtonBox(buttons.Open | buttons.Cancel, self)
         self.open_button = self._buttons.button(buttons.Open)
         _describe(self.open_button, "open", "Open", "")
         _describe(self._buttons.button(buttons.Cancel), "cancel", "Cancel", "Leave everything as it was")
@@ -138,7 +140,9 @@ class ImportDialog(W.QDialog):
         page.setContentsMargins(16, 16, 16, 16)
         page.setSpacing(16)
         page.addLayout(settings)
-        page.addWidget(self.message)
+        page.addLayout(verdict := row(self.message, self.as_missing))
+        verdict.setStretch(0, 1)
+        self.as_missing.hide()
         page.addWidget(self.grid, 1)
         page.addLayout(foot)
 
@@ -178,10 +182,11 @@ class ImportDialog(W.QDialog):
 
     def _show_verdict(self) -> None:
         table, problem = self._preview.table, self._preview.problem
-        said, summary = [problem], ""
+        said, summary, self._dirty_words = [problem], "", []
         if table:
             features = [table.column(name) for name in table.features]
             problem = next(filter(None, (column.complaint() for column in features)), "")
+            self._dirty_words = _dirty_words(features)
             if not features:
                 problem = "No column is a feature. Give at least one column of numbers that role."
             said = [problem, *table.notes[:3]]
@@ -189,10 +194,14 @@ class ImportDialog(W.QDialog):
             summary = f"{'' if self._preview.whole else 'The first '}{table.size_in_words()}\n{found}".strip()
         if not problem and self.options() == self._given:
             said.insert(0, self._problem)  # it may lie beyond the rows previewed
-        self.message.setText(_FLAGS.sub("", "\n".join(dict.fromkeys(filter(None, said)))))
+        self.message.setText(without_flags("\n".join(dict.fromkeys(filter(None, said)))))
         self.message.setVisible(bool(self.message.text()))
+        self.as_missing.setVisible(0 < len(self._dirty_words) <= MOST_DIRTY_WORDS)
         self.summary.setText(summary)
         self._allow_open("The table cannot be read with these settings" if problem else "")
+
+    def _add_dirty_words(self) -> None:
+        self.missing.setText("; ".join(dict.fromkeys((*self.options().missing, *self._dirty_words))))
 
     def _allow_open(self, obstacle: str) -> None:
         self.open_button.setEnabled(not obstacle)
@@ -209,21 +218,21 @@ class ImportDialog(W.QDialog):
     def _show_lines(self) -> None:
         lines = self._preview.lines
         self._reset_grid(["The lines as they stand"], [str(line + 1) for line in range(len(lines))], stretch=True)
-        for row, line in enumerate(lines):
-            self.grid.setItem(row, 0, W.QTableWidgetItem(shortened(line.replace("\t", " → "), 200)))
+        for at, line in enumerate(lines):
+            self.grid.setItem(at, 0, W.QTableWidgetItem(shortened(line.replace("\t", " → "), 200)))
 
     def _show_table(self, table: Table) -> None:
         # The class column of a wide table is most often the last.
         columns = table.take(slice(ROWS_SHOWN)).columns
         columns = columns if len(columns) <= COLUMNS_SHOWN else (*columns[: COLUMNS_SHOWN - 10], *columns[-10:])
-        rows = ["Role", *(str(row + 1) for row in range(len(columns[0])))]
+        rows = ["Role", *(str(at + 1) for at in range(len(columns[0])))]
         self._reset_grid([shortened(column.name) for column in columns], rows, stretch=False)
         for place, column in enumerate(columns):
             side = Qt.AlignmentFlag.AlignLeft if column.numbers is None else Qt.AlignmentFlag.AlignRight
-            for row, text in enumerate(_as_read(column), start=1):
+            for at, text in enumerate(_as_read(column), start=1):
                 item = W.QTableWidgetItem(shortened(text))
                 item.setTextAlignment(side | Qt.AlignmentFlag.AlignVCenter)
-                self.grid.setItem(row, place, item)
+                self.grid.setItem(at, place, item)
             self.grid.setCellWidget(0, place, self._role_box(column))
         self.grid.resizeColumnsToContents()
         self.grid.resizeRowToContents(0)
@@ -262,6 +271,12 @@ def _preview_with_roles(previewer: Previewer, options: ReadOptions) -> Preview:
     roles = {name: role for name, role in options.roles.items() if name in preview.table.names}
     chosen = previewer.preview(replace(options, roles=roles))
     return chosen if chosen.table else preview
+
+
+def _dirty_words(features: list[Column]) -> list[str]:
+    """The distinct cells that are not numbers, where Also missing can name them."""
+    dirty = (column.take(column.dirty.nonzero()[0]) for column in features if column.dirty is not None)
+    return list(dict.fromkeys(word.strip() for column in dirty for word in column.text() if ";" not in word))
 
 
 def _as_read(column: Column) -> list[str]:

@@ -31,6 +31,6 @@ class KeysDialog(QDialog):
             for down, (text, keys) in enumerate(lines):
                 grid.addWidget(label(text, "" if keys else "heading"), down, 2 * across)
                 grid.addWidget(label(keys, "muted"), down, 2 * across + 1)
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close, self)
         buttons.rejected.connect(self.reject)
         self.setLayout(column(grid, buttons, margin=2 * GAP))

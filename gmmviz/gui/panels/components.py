@@ -33,7 +33,7 @@ class ComponentTable(QWidget):
         spread = choice(
             "Spread", "Standard deviations with correlations, or variances with covariances", SPREADS, self._spread
         )
-        spread.setMinimumContentsLength(13)
+        spread.setMinimumContentsLength(14)
         more = button("Component ▾", "Add, split, merge, delete or lock components", outlined=False)
         more.setMenu(menu)
         more.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)

@@ -69,7 +69,10 @@ class LessonCard(QFrame):
         layout = column(top, self._text, margin=GAP)
         layout.setSpacing(GAP // 2)
         self.setLayout(layout)
-        self._clicker = {"half_step": self._key("PgDown", self._forward), "back": self._key("PgUp", self._backward)}
+        self._clicker = {
+            "half_step": self._key("PgDown", self._forward),
+            "half_back": self._key("PgUp", self._backward),
+        }
         self.hide()
 
     def _button(self, text: str, tip: str, do: Callable[[], object]) -> QToolButton:

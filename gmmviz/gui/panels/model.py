@@ -10,7 +10,7 @@ from gmmviz.gui.panels.advanced import Advanced
 from gmmviz.gui.panels.components import ComponentTable
 from gmmviz.gui.panels.findings import Findings
 from gmmviz.gui.panels.results import Agreement, Optima
-from gmmviz.gui.widgets import GAP, action_button, button, choice, column, label, put, row, whole_number
+from gmmviz.gui.widgets import GAP, action_button, button, choice, column, label, put, reveal, row, whole_number
 from gmmviz.model.covariance import FAMILIES
 from gmmviz.model.points import MOST_COMPONENTS
 from gmmviz.model.starts import STARTS
@@ -22,6 +22,7 @@ FAMILIAR = tuple(FAMILIES)[:4]
 COVARIANCE_TIP = (
     "full: each component has its own ellipse. tied: all share one. diag: ellipses follow the axes. spherical: circles."
 )
+BY_CLASS = "These are the classes' components together. New fits one mixture to all the points instead."
 
 
 class ModelPanel(QWidget):
@@ -63,7 +64,9 @@ class ModelPanel(QWidget):
             "Advanced ▸", "Covariance families, priors, noise and the bootstrap", self.toggle_advanced, False
         )
         self._unfold.setObjectName("advanced")
-        self._layout = column(settings, *self._parts, row(self._unfold, None), None, margin=GAP)
+        self._by_class = label(BY_CLASS, "muted", wrap=True)
+        self._by_class.hide()
+        self._layout = column(settings, self._by_class, *self._parts, row(self._unfold, None), None, margin=GAP)
         self.setLayout(self._layout)
 
     def toggle_advanced(self, show: bool = False) -> None:
@@ -73,11 +76,18 @@ class ModelPanel(QWidget):
             self._layout.insertWidget(self._layout.count() - 1, self._advanced)
         self._advanced.setVisible(show or self._advanced.isHidden())
         self.refresh()
+        if not self._advanced.isHidden():
+            reveal(self._advanced)
 
     def refresh(self) -> None:
         document = self._bench.document
         method = document.method
-        put(self._k, document.k)
+        by_class = document.run is not None and document.run.groups is not None
+        put(self._k, document.mixture.k if by_class and document.mixture else document.k)
+        if by_class == self._k.isEnabled():
+            self._k.setEnabled(not by_class)
+            self._start.setPlaceholderText("by class" if by_class else "your own")
+            self._by_class.setVisible(by_class)
         put(self._start, None if document.run and document.run.kind == GIVEN else document.start)
         if self._covariance.currentData() != method.covariance or self._covariance.count() > len(FAMILIAR):
             with QSignalBlocker(self._covariance):

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QFrame, QProgressBar, QWidget
 
-from gmmviz.gui.widgets import GAP, button, described, label, row
+from gmmviz.gui.widgets import GAP, button, described, label, row, without_flags
 from gmmviz.workbench.bench import Bench, Notice
 
 
@@ -37,7 +37,7 @@ class NoticeCard(QFrame):
     def refresh(self) -> None:
         notice = self._bench.notice
         if notice is not self._shown and notice is not None:
-            self._text.setText(notice.text)
+            self._text.setText(without_flags(notice.text))
             self._offer.setVisible(notice.offer is not None)
             self._offer.setText(notice.offer[0] if notice.offer else "")
             self.setProperty("card", "warning" if notice.problem else "true")

@@ -3,12 +3,13 @@
 from functools import partial
 
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from gmmviz.gui.widgets import GAP, choice, label, put, row
 from gmmviz.workbench.bench import Bench
 
 VIEWS = (("Two columns", "pair"), ("Principal components", "principal"), ("Scatter matrix", "matrix"))
+WIDEST_PAIR = 640
 
 
 class ProjectionBar(QWidget):
@@ -17,7 +18,7 @@ class ProjectionBar(QWidget):
         self._bench = bench
         self._columns: tuple[str, ...] = ()
         self._kind = choice("View", "EM uses all the columns, whichever are shown", VIEWS, self._choose_kind)
-        self._kind.setMinimumContentsLength(14)
+        self._kind.setMinimumContentsLength(15)
         self._axes = [
             choice(name, f"The column drawn {name.lower()}", (), partial(self._choose, axis))
             for axis, name in enumerate(("Across", "Up"))
@@ -25,8 +26,10 @@ class ProjectionBar(QWidget):
         self._pair = QWidget()
         self._pair.setLayout(row(label("Across", "muted"), self._axes[0], label("Up", "muted"), self._axes[1]))
         for axis in self._axes:
-            axis.setMinimumContentsLength(12)
+            axis.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self._pair.setMaximumWidth(WIDEST_PAIR)
         layout = row(self._kind, self._pair, None)
+        layout.setStretchFactor(self._pair, 100)
         layout.setContentsMargins(GAP, GAP // 2, GAP, GAP // 2)
         self.setLayout(layout)
         self.hide()

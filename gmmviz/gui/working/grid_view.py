@@ -9,21 +9,28 @@ from PySide6.QtWidgets import QApplication, QHeaderView, QMenu, QTableView, QToo
 
 from gmmviz.gui.style import swatch
 from gmmviz.gui.widgets import button, column, label, plain_table, row, tip_text
-from gmmviz.gui.working.sheet import MOST_COPIED_ROWS, USUAL_DIGITS, Fixed, Grid, cell_text, copied_text
+from gmmviz.gui.working.sheet import MOST_COPIED_ROWS, USUAL_DIGITS, Cell, Fixed, Grid, Logged, cell_text, copied_text
 from gmmviz.scene.theme import rgba
 from gmmviz.workbench.bench import Bench
 
 Index = QModelIndex | QPersistentModelIndex
 Role, Align = Qt.ItemDataRole, Qt.AlignmentFlag
 FORMATS = {"csv": "CSV", "markdown": "Markdown", "latex": "LaTeX"}
-# Tried in turn until the table fits. The last is for one that must scroll whatever is done.
-FITTED_DIGITS = (USUAL_DIGITS, 5, 4, 3, 2, 3)
+# Digits and brevity, tried in turn until the table fits. The last is for one that must scroll whatever is done.
+FITTED_DIGITS = ((USUAL_DIGITS, False), (5, False), (4, False), (3, False), (3, True), (2, True), (3, True))
 ALL_DIGITS = 15
 PADDING, SWATCH = 9, 10
 TINT = 0.3
 MEASURED_LINES, MOST_FITTED_COLUMNS = 20, 9
 LEAST_NAME_LINES = 3.5  # the width that a long name keeps, in heights of a line
+LOG_OF_NEGLIGIBLE = -23_000  # about 1e-9999
 _NOTHING = Grid("", "", (), 0, lambda at: ())
+
+
+def _shown(cell: Cell, digits: int, brief: bool) -> str:
+    """Beside a collapsed component an exponent runs to a dozen digits, which `brief` leaves to the tooltip."""
+    negligible = brief and isinstance(cell, Logged) and float("-inf") < cell.log < LOG_OF_NEGLIGIBLE
+    return "≈ 0" if negligible else cell_text(cell, digits)
 
 
 class GridModel(QAbstractTableModel):
@@ -31,7 +38,7 @@ class GridModel(QAbstractTableModel):
         super().__init__()
         self._bench = bench
         self.grid = _NOTHING
-        self.digits = USUAL_DIGITS
+        self.digits, self.brief = USUAL_DIGITS, False
 
     def show(self, grid: Grid) -> None:
         """The same table with other numbers keeps its place."""
@@ -62,7 +69,7 @@ class GridModel(QAbstractTableModel):
         return reader and reader(self, index.row(), index.column())
 
     def text(self, at: int, place: int) -> str:
-        return cell_text(self.grid.line(at)[place], self.digits)
+        return _shown(self.grid.line(at)[place], self.digits, self.brief)
 
     def tip(self, at: int, place: int) -> str | None:
         text = cell_text(self.grid.line(at)[place], ALL_DIGITS)
@@ -192,15 +199,15 @@ class GridView(QWidget):
         height, bar = table.fontMetrics().height() + 5, table.verticalScrollBar().sizeHint().width()
         room = self.width() - 2 * table.frameWidth() - bar * (grid.rows > grid.most_shown)
         tried = FITTED_DIGITS[-1:] if len(grid.header) > MOST_FITTED_COLUMNS else FITTED_DIGITS
-        for digits in [self._digits] if self._digits else tried:
-            widths = self._widths(grid, digits)
+        for digits, brief in [(self._digits, False)] if self._digits else tried:
+            widths = self._widths(grid, digits, brief)
             # Names give way before numbers do.
             if isinstance(grid.line(0)[0], str) and 0 < sum(widths) - room <= widths[0] - LEAST_NAME_LINES * height:
                 widths[0] -= sum(widths) - room
             if sum(widths) <= room:
                 break
         spare = max(room - sum(widths), 0)
-        self._model.digits = digits
+        self._model.digits, self._model.brief = digits, brief
         for place, width in enumerate(widths):
             table.setColumnWidth(place, width + (spare + place) // len(widths))
         if table.verticalHeader().defaultSectionSize() != height:
@@ -213,7 +220,7 @@ class GridView(QWidget):
         table.viewport().update()
         table.horizontalHeader().viewport().update()
 
-    def _widths(self, grid: Grid, digits: int) -> list[int]:
+    def _widths(self, grid: Grid, digits: int, brief: bool) -> list[int]:
         """A short table is measured. In a long one, a column has room for the longest number that it could hold."""
         metrics = self._table.fontMetrics()
         whole = grid.rows <= MEASURED_LINES + 1
@@ -221,7 +228,7 @@ class GridView(QWidget):
         widths = []
         for place, title in enumerate(grid.header):
             cells = [line[place] for line in lines]
-            texts = [cell_text(cell, digits) for cell in cells]
+            texts = [_shown(cell, digits, brief) for cell in cells]
             if not whole and any(isinstance(cell, float) for cell in cells):
                 texts.append("-0.0" + "0" * digits)
             widest = metrics.horizontalAdvance(max(texts, key=len))
