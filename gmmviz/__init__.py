@@ -7,7 +7,7 @@ from gmmviz.errors import InputError
 from gmmviz.version import __version__
 
 if TYPE_CHECKING:
-    from gmmviz.api import bootstrap, fit, load, plot, ratio_test, show, steps
+    from gmmviz.api import bootstrap, fit, load, plot, ratio_test, read, show, steps
     from gmmviz.files.classes import train
     from gmmviz.files.classes_file import load_classes
     from gmmviz.files.fit import Fit
@@ -28,6 +28,7 @@ __all__ = [
     "lower_bound",
     "plot",
     "ratio_test",
+    "read",
     "show",
     "steps",
     "train",

@@ -6,16 +6,18 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from numbers import Integral
+from pathlib import Path
 from typing import Any
 
 from numpy.typing import ArrayLike
 
+from gmmviz.data.options import ReadOptions
 from gmmviz.data.table import Table
 from gmmviz.errors import InputError
 from gmmviz.files.atomic import Destination
 from gmmviz.files.fit import Fit, has_columns
 from gmmviz.files.model_file import load_model
-from gmmviz.files.problem import Names, Problem, recipe_for
+from gmmviz.files.problem import Names, Problem, listed, recipe_for
 from gmmviz.model import bootstrap as resampling
 from gmmviz.model import em
 from gmmviz.model.covariance import families_for, family_named
@@ -32,6 +34,8 @@ Follow = Callable[[Iterable[Any], str], Any]
 USUAL_KS = range(1, 10)
 VARIATIONAL_K = 10
 MOST_ITERATIONS = 10_000
+# Weights that sum to less are shares, not counts. With a sum of 1, BIC has no penalty at all.
+LEAST_TOTAL_WEIGHT = 10
 
 
 def _quietly(snapshots: Iterable[Any], description: str) -> Any:
@@ -70,6 +74,8 @@ def fit(
     One `k` alone means full covariance; a range, or none, means every covariance type too.
     With `start`, `iterations` or `tolerance` it is one run of plain EM instead. See docs/python.md for the rest.
     """
+    if isinstance(X, str | os.PathLike):
+        raise InputError("X must be the rows themselves. For a file, give gmmviz.read(path).")
     table, ks = Table.from_array(X), _ks(k)
     given = _given(start)
     if criterion not in CRITERIA:
@@ -88,8 +94,13 @@ def fit(
         ks = [points.distinct_rows(VARIATIONAL_K)] if variational else list(USUAL_KS)
     families = _families(covariance or ("full" if len(ks) == 1 else "all"), points.columns, variational)
     method = Method(families[0], hard=bool(hard), prior=prior, variational=bool(variational), noise=bool(noise))
-    if isinstance(names, str) or len(names) > max(ks):
+    if isinstance(names, str) or len(names := listed(names)) > max(ks):
         raise InputError(f"Give a list of at most {max(ks)} names, one for each component.")
+    if len(ks) * len(families) > 1 and points.total < min(points.rows, LEAST_TOTAL_WEIGHT):
+        raise InputError(
+            f"The row weights sum to {points.total:.3g}, and models are compared as if that were the number of rows. "
+            "Scale them to sum to the number of observations, or give one K and one covariance type."
+        )
 
     kind, compared = None, None
     if plain:
@@ -106,7 +117,7 @@ def fit(
         method,
         columns=problem.columns,
         transform=problem.transform,
-        names=[str(name) for name in names],
+        names=names[: run[-1].mixture.k],
         seed=seed,
         start=kind,
         searched=not plain,
@@ -143,6 +154,18 @@ def steps(
     return em.steps(points, mixture, method, tolerance=tolerance)
 
 
+def read(path: Destination, *, sheet: str | int | None = None, missing: Any = (), **options: Any) -> Table:
+    """A file's table, as the commands read it. Its `notes` say what was left out or assumed.
+
+    The other options are `encoding`, `separator`, `decimal`, `header_row` and `roles`.
+    """
+    from gmmviz.data.read import read_table
+
+    sheet = None if sheet is None else str(sheet)
+    absent = listed(missing if isinstance(missing, Iterable) else [missing])
+    return read_table(os.fspath(path), ReadOptions(sheet=sheet, missing=absent, **options))
+
+
 def load(path: Destination) -> Fit:
     """A model from a .json or .npz file."""
     return load_model(path)
@@ -167,6 +190,8 @@ def plot(fit: Fit | Mixture, X: Table | ArrayLike | None = None, ax: Any = None,
     from gmmviz.figures.figure import plot_on
     from gmmviz.figures.staging import scene_of
 
+    if not isinstance(fit, Fit | Mixture):
+        raise InputError("Give the fit or mixture first and then the rows, as in gmmviz.plot(fit, X).")
     return plot_on(scene_of(Fit.typed(fit) if isinstance(fit, Mixture) else fit, X, **view), ax)
 
 
@@ -187,7 +212,7 @@ def _ks(k: Any) -> list[int] | None:
 
 
 def _families(covariance: str | Iterable[str], columns: int, variational: bool) -> list[str]:
-    wanted = [covariance] if isinstance(covariance, str) else list(covariance)
+    wanted = listed(covariance) if isinstance(covariance, Iterable) else [str(covariance)]
     if any(str(name).lower() == "all" for name in wanted):
         return [name for name in families_for(columns) if name in CONJUGATE or not variational]
     return list(dict.fromkeys(family_named(name).name for name in wanted))
@@ -200,7 +225,11 @@ def _given(start: Mixture | Fit | Destination | None) -> Fit | None:
         return start
     if not isinstance(start, str | os.PathLike):
         raise InputError(f"The start must be a Mixture, a fit, a model file or one of {', '.join(STARTS)}.")
-    return None if start in STARTS else load_model(start)
+    if start in STARTS:
+        return None
+    if not Path(start).suffix and not os.path.exists(start):  # noqa: PTH110 (Path.exists raises for too long a name)
+        raise InputError(f"There is no start or file {str(start)!r}. Give a model file or one of {', '.join(STARTS)}.")
+    return load_model(start)
 
 
 @dataclass(frozen=True)

@@ -104,3 +104,27 @@ def test_bootstrap_and_ratio_test():
 def test_bad_arguments_are_explained(options, cause):
     with pytest.raises(gmmviz.InputError, match=cause):
         gmmviz.fit(FRAME, **options)
+
+
+def test_a_row_of_a_data_frame_is_matched_by_name():
+    import pandas as pd
+
+    model = gmmviz.Fit.typed(gmmviz.Mixture([0.5, 0.5], [[0, 9], [9, 0]], [np.eye(2)] * 2), ["a", "b"])
+    assert model.predict(pd.Series({"b": 9.0, "a": 0.0})).tolist() == [0]
+
+
+def test_labels_left_among_the_columns_are_not_learned_from():
+    labels = np.arange(20) % 2
+    assert gmmviz.train({"a": np.sin(np.arange(20)), "y": labels}, labels, k=1).columns == ("a",)
+
+
+def test_shares_as_weights_cannot_choose_k():
+    values = np.random.default_rng(0).normal(size=50)
+    with pytest.raises(gmmviz.InputError, match="sum to 1,"):
+        gmmviz.fit(values, weights=np.full(50, 0.02))
+    assert gmmviz.fit(values, 1, weights=np.full(50, 0.02)).mixture.means[0, 0] == pytest.approx(values.mean())
+
+
+def test_spare_names_do_not_cost_the_fit():
+    values = np.random.default_rng(0).normal(size=50)
+    assert gmmviz.fit(values, [1, 2], "tied", names=["one", "two"]).names == ("one",)

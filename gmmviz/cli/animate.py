@@ -38,4 +38,4 @@ def run(arguments: argparse.Namespace) -> None:
     with progress_bar("Drawing") as report:
         save_animation(scene, fit.steps, arguments.output, inputs, report, **view.page_options(arguments))
     print(f"Wrote {arguments.output}: {counted(fit.iterations, 'iteration')}, log-likelihood {fit.log_likelihood:.3f}")
-    options.mention_notes(table)
+    options.mention_notes(table, fit.columns)

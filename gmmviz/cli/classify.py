@@ -45,7 +45,7 @@ def _table(classes: Classes, arguments: argparse.Namespace) -> None:
     if set(columns) == set(classes.columns) and not classes.by_position:
         columns = classes.columns
     options.deliver(classified_rows(table, classes, columns), arguments.output, (arguments.classes, arguments.file))
-    options.mention_notes(table)
+    options.mention_notes(table, columns or classes.columns)
 
 
 def _recordings(classes: Classes, path: Path, arguments: argparse.Namespace) -> None:

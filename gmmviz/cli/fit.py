@@ -76,7 +76,7 @@ def _save_report(fit: Fit, table: Table, path: Path, inputs: Protected) -> None:
 
 
 def summary(fit: Fit, table: Table) -> str:
-    listed = [("Data", table.name), *(("", note) for note in table.notes), *facts(fit, table)]
+    listed = [("Data", table.name), *(("", note) for note in table.notes_given(fit.columns)), *facts(fit, table)]
     lines = [f"{name:<16}{one_line(value)}" for name, value in listed]
     header, rows = component_table(fit)
     lines += ["", table_text(header, rows[:MOST_TABLE_ROWS], "text", digits_for(fit)).rstrip()]

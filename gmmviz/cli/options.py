@@ -4,11 +4,14 @@ import argparse
 import csv
 import re
 import sys
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from gmmviz.cli import reading
 from gmmviz.cli.progress import progress_bar
+from gmmviz.data.options import ReadOptions
 from gmmviz.data.read import read_table
 from gmmviz.data.table import Table
 from gmmviz.errors import InputError
@@ -34,17 +37,27 @@ def table_of(arguments: argparse.Namespace) -> Table:
     if arguments.file is None:
         from gmmviz.data.examples import load_example
 
-        table = load_example(arguments.example)
+        options = reading.options_from(arguments)
+        if replace(options, roles={}) != ReadOptions():
+            raise InputError("An example is already read, so of the reading options only --role applies to it.")
+        table = load_example(arguments.example).with_roles(options.roles)
     else:
         with progress_bar("Reading") as report:
-            table = read_table(arguments.file, reading.options_from(arguments), report)
+            table = read_table(arguments.file, _with_weights_aside(arguments), report)
     label = getattr(arguments, "label", None)
     return table if label is None else table.with_roles({label: "label"})
 
 
-def mention_notes(table: Table) -> None:
+def _with_weights_aside(arguments: argparse.Namespace) -> ReadOptions:
+    """A histogram's values may run 0, 1, 2, …, and would pass for row numbers if its counts were a feature."""
+    options = reading.options_from(arguments)
+    weights = getattr(arguments, "weights", None)
+    return options if weights is None else replace(options, roles={**options.roles, weights: "id"})
+
+
+def mention_notes(table: Table, used: Sequence[str]) -> None:
     """Say what the reader left out or assumed. This comes after the work, so that a failure has only one message."""
-    for note in table.notes:
+    for note in table.notes_given(used):
         print(f"{table.name}: {note}", file=sys.stderr)
 
 

@@ -29,4 +29,4 @@ def run(arguments: argparse.Namespace) -> None:
     scene = scene_of(fit, table, columns=columns, **view.view_options(arguments))
     save_figure(scene, arguments.output, protect=inputs, **view.page_options(arguments))
     print(f"Wrote {arguments.output}")
-    options.mention_notes(table)
+    options.mention_notes(table, columns or fit.columns)

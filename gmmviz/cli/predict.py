@@ -23,4 +23,4 @@ def run(arguments: argparse.Namespace) -> None:
     columns = chosen_columns(table, options.columns_named(arguments.columns, table), fit)
     rows = labelled_rows(table, fit, expected=arguments.expected, columns=columns)
     options.deliver(rows, arguments.output, (arguments.model, arguments.file))
-    options.mention_notes(table)
+    options.mention_notes(table, columns)

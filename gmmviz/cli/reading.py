@@ -1,13 +1,9 @@
 """The options that say how a table is read, for every command that reads one."""
 
 import argparse
-import sys
-from pathlib import Path
 from typing import cast
 
 from gmmviz.data.options import ROLES, SEPARATORS, ReadOptions, Role
-from gmmviz.data.read import read_table
-from gmmviz.data.table import Table
 from gmmviz.errors import InputError
 
 
@@ -42,14 +38,3 @@ def options_from(arguments: argparse.Namespace) -> ReadOptions:
         roles=roles,
         missing=tuple(arguments.missing),
     )
-
-
-def table_from(path: Path | str, arguments: argparse.Namespace) -> Table:
-    """Read the table, and say on standard error what was left out or assumed."""
-    table = read_table(path, options_from(arguments))
-    # A dirty cell is refused if its column is used, and one message is enough.
-    complaints = {column.complaint() for column in table.columns if column.dirty is not None}
-    for note in table.notes:
-        if note not in complaints:
-            print(f"{table.name}: {note}", file=sys.stderr)
-    return table

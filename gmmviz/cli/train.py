@@ -56,7 +56,7 @@ def run(arguments: argparse.Namespace) -> None:
     print(_summary(classes))
     if arguments.output is not None:
         print(f"Wrote {arguments.output}")
-    options.mention_notes(table)
+    options.mention_notes(table, classes.columns)
 
 
 def _table(arguments: argparse.Namespace) -> Table:

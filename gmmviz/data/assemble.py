@@ -12,6 +12,7 @@ from gmmviz.data.grid import Grid
 from gmmviz.data.options import ReadOptions
 from gmmviz.data.roles import guess_roles
 from gmmviz.data.source import Progress
+from gmmviz.data.summaries import summary_rows
 from gmmviz.data.table import Column, Table, distinct_names
 from gmmviz.errors import InputError
 
@@ -51,23 +52,13 @@ def table_of_grid(grid: Grid, options: ReadOptions, progress: Progress) -> Table
             column = replace(column, cells=values.cells_of(cells, options.missing))
         columns.append(_without_missing_cells(column, options.missing))
         progress(len(columns) / len(strings))
-    if _ends_with_sums(columns):
-        notes.append(f"Line {lines[-1]} was left out, as it holds the totals of the rows above.")
-        columns = [column.take(slice(-1)) for column in columns]
+    if count := summary_rows([column.numbers for column in columns if column.numbers is not None]):
+        others = f" and {count - 1} more" * (count > 1)
+        notes.append(f"Line {lines[-count]}{others}: totals or other statistics of the rows above, left out.")
+        columns = [column.take(slice(-count)) for column in columns]
     used_marks = set(marks.values())
     decimal = used_marks.pop() if len(used_marks) == 1 else options.decimal
     return with_guessed_roles(columns, headings, replace(options, decimal=decimal), notes)
-
-
-def _ends_with_sums(columns: Sequence[Column]) -> bool:
-    """A spreadsheet's totals often have no caption, and would be fitted as one far point."""
-    ended = [one.numbers for one in columns if one.numbers is not None and not np.isnan(one.numbers[-1])]
-    if not ended or len(ended[0]) < 10:
-        return False
-    with np.errstate(over="ignore", invalid="ignore"):
-        are_sums = all(np.isclose(np.nansum(numbers[:-1]), numbers[-1], rtol=1e-9, atol=0) for numbers in ended)
-    # Small whole numbers around zero can add up to the last by chance; a total also lies beyond every row.
-    return are_sums and any(abs(numbers[-1]) > 3 * np.abs(np.nan_to_num(numbers[:-1])).max() for numbers in ended)
 
 
 def _column_names(headings: Sequence[str]) -> list[str]:
@@ -98,7 +89,8 @@ def with_guessed_roles(
 ) -> Table:
     if not columns or not len(columns[0]):
         raise InputError("There are no rows of data.")
-    roles, guesses = guess_roles(columns, headings)
+    aside = {name.strip().casefold() for name, role in options.roles.items() if role != "feature"}
+    roles, guesses = guess_roles(columns, headings, aside)
     table = Table(tuple(replace(column, role=role) for column, role in zip(columns, roles, strict=True)))
     table = table.with_roles(options.roles)
     chosen = tuple(f"Column '{table.column(name).name}' " for name in options.roles)

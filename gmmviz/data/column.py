@@ -55,7 +55,8 @@ class Column:
     role: Role
     numbers: Floats | None = None  # NaN where missing; None if the column is not numeric
     cells: Cells | None = None  # None if the numbers say it all
-    dirty: Integers | None = None  # for each row, the line of a cell that should be a number and is not; else 0
+    # For each row whose cell should be a number and is not, its line in the file, or minus its row in an array; else 0.
+    dirty: Integers | None = None
 
     @classmethod
     def of_text(cls, name: str, role: Role, cells: Iterable[str | None]) -> "Column":
@@ -121,8 +122,10 @@ class Column:
         rows = np.flatnonzero(self.dirty)
         text = shortened(self.take(rows[:1]).text()[0])
         others = f" ({len(rows):,} such cells in this column)" if len(rows) > 1 else ""
+        if (line := self.dirty[rows[0]]) < 0:
+            return f"Row {-line}, column '{self.name}': '{text}' is not a number{others}. Correct it, or make it NaN."
         return (
-            f"Line {self.dirty[rows[0]]}, column '{self.name}': '{text}' is not a number{others}. "
+            f"Line {line}, column '{self.name}': '{text}' is not a number{others}. "
             "Correct it, or name it as a missing value in the import options (--missing)."
         )
 

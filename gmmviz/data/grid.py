@@ -21,7 +21,9 @@ BLOCK_BYTES = 1 << 20
 _EDGE_BYTES = 1 << 13
 _LONGEST_FOOTER = 30
 _SUMMARY = re.compile(
-    r"((grand |sub)?totals?|sum|summe|gesamt|mean|average|avg|median|std|st\.? ?dev|sd|合计|总计|平均值?):?", re.I
+    r"((grand |sub)?totals?|sum|summe|gesamt|mean|average|avg|median|std|st\.? ?dev|sd|合计|总计|平均值?|标准差"
+    r"|mittelwert|moyenne|promedio|standard deviation):?",
+    re.I,
 )
 
 

@@ -17,6 +17,8 @@ ROWS_JUDGED = 200
 _CELLS_JUDGED = 20_000
 _LONGEST_PREAMBLE = 40
 _UNIT_CELL = re.compile(rf"{UNIT}|\(.*\)|\[.*\]|<.*>|:?-+:?|[Uu]nits?")
+# What laboratories write for a reading that is out of range. It is dirty, but its row is data and no heading.
+_UNMEASURED = re.compile(r"[<>≤≥] ?(\d[\d.,]*|lo[dq]|dl)|n\.d\.?|b\.?d\.?l\.?", re.I)
 
 
 @dataclass(frozen=True)
@@ -107,6 +109,8 @@ def _is_data(record: Record, numeric: Sequence[int]) -> bool:
     kinds = _kinds(record, numeric)
     if kinds["number"]:
         return kinds["number"] >= kinds["word"]
+    if kinds["word"] and record.line > 1:
+        return all(place < len(record.cells) and _UNMEASURED.fullmatch(record.cells[place]) for place in numeric)
     return not kinds["word"] and kinds["missing"] == len(numeric) and not _is_units(record) and len(record.filled) > 1
 
 
@@ -181,7 +185,7 @@ def _is_whole(cell: str) -> bool:
 def _numbers_are_names(first: Record, rest: Sequence[Record], numeric: Sequence[int]) -> bool:
     """Whether a first row of numbers is years, wavelengths or pandas' 0, 1, 2 rather than data."""
     places = [place for place in numeric if place < len(first.cells) and kind(first.cells[place]) == "number"]
-    if not rest or not places or not all(_is_whole(first.cells[place]) for place in places):
+    if not rest or not places:
         return False
     values = [rough_value(first.cells[place]) or 0 for place in places]
     below = [[row.cells[place] for row in rest if place < len(row.cells)] for place in places]
@@ -189,6 +193,10 @@ def _numbers_are_names(first: Record, rest: Sequence[Record], numeric: Sequence[
     outside = [_is_far(number, cells) for number, cells in zip(values, below, strict=True)]
     has_corner = len(places) < len(numeric) and places[0] > 0
     steps = {after - before for before, after in itertools.pairwise(values)}
+    if len(values) > 2 and all(outside) and _is_scale(values):
+        return True
+    if not all(_is_whole(first.cells[place]) for place in places):
+        return False
     if values[0] == 0 and steps <= {1}:
         if has_corner or len(values) > 3 or (any(unlike) and (len(values) > 1 or all(outside))):
             return True
@@ -207,6 +215,12 @@ def _numbers_are_names(first: Record, rest: Sequence[Record], numeric: Sequence[
             f"Choose the header row (--header-row {first.line}, or 0 for none)."
         )
     return False
+
+
+def _is_scale(values: Sequence[float]) -> bool:
+    """Whether they rise or fall in nearly even steps, as a spectrometer's wavelengths do."""
+    steps = [after - before for before, after in itertools.pairwise(values)]
+    return all(abs(after - before) < 0.1 * abs(before) for before, after in itertools.pairwise(steps))
 
 
 def _is_far(number: float, cells: Sequence[str]) -> bool:

@@ -58,6 +58,8 @@ def pasted_bytes(text: str) -> bytes:
     """Pasted text as the lines of a file. A list on one line, or in Python's or R's brackets, becomes rows."""
     if not text.strip():
         raise InputError("There is nothing to paste. Copy some cells or numbers first.")
+    if re.match(r"\s*\[1\] +\S", text):  # a vector as R prints it, folded into numbered lines
+        text = " ".join(re.sub(r"(?m)^ *\[\d+\]", "", text).split())
     listed = re.fullmatch(r"(?:(?:np\.)?array|c)?[(\[{]+(.*[^)\]}\s])[)\]}\s]+", text.strip(), re.S)
     inner = listed[1] if listed else text.strip()
     rows = re.split(r"[)\]}]\s*,?\s*[(\[{]", inner)

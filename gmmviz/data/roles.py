@@ -1,7 +1,7 @@
 """What each column is for, judged by its name first and by its values second."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -9,12 +9,15 @@ from gmmviz.arrays import Floats
 from gmmviz.data.column import Column
 from gmmviz.data.options import Role
 
-_UNITS_OF_STUDY = "sample|row|case|subject|patient|participant|record|obs|observation|specimen|serial|item|individual"
-_ID = re.compile(
-    rf"(.* )?(id|uid|uuid)|id .*|idx|index|no|nr|#|№|row ?names?|rowid|unnamed 0|index level 0|zip( code)?|postcode"
-    rf"|({_UNITS_OF_STUDY}|s|sl|sr) ?(id|no|nr|num|number|index|#)|.*(编号|序号|学号)"
+_UNITS_OF_STUDY = (
+    "sample|row|case|subject|patient|participant|record|obs|observation|specimen|serial|item|individual"
+    "|respondent|student|customer|employee|person|user"
 )
-_MAYBE_ID = re.compile(rf"{_UNITS_OF_STUDY}|name|number|num|key")
+_ID = re.compile(
+    rf"(.* )?(id|uid|uuid)|id .*|idx|index|no|nr|#|№|row ?names?|rowid|unnamed 0( \d)?|(index )?level 0"
+    rf"|zip( code)?|postcode|({_UNITS_OF_STUDY}|s|sl|sr) ?(id|no|nr|num|number|index|#)|.*(编号|序号|学号)"
+)
+_MAYBE_ID = re.compile(rf"{_UNITS_OF_STUDY}|name|number|nummer|numero|número|num|key|[ps]id")
 _LABEL = re.compile(
     r"(.* )?(class|label|group|cluster|species|category|type|sex|gender|component|variety|cultivar)( id| no| code)?"
     r"|component (name|\d+)"
@@ -29,29 +32,61 @@ _MOST_CLASSES = 100
 _MOST_CODES = 10
 
 
-def guess_roles(columns: Sequence[Column], headings: Sequence[str]) -> tuple[list[Role], list[str]]:
-    """The roles, and a note for each that rests on values alone. `headings` are the names as the file gives them."""
-    words = [re.sub(r"^gmm\d* ", "", _words(heading)) for heading in headings]
-    is_corner = any(headings) and not headings[0]  # where R and pandas put their row names
-    roles = [_by_name(column, words[at], is_corner and at == 0) for at, column in enumerate(columns)]
+def guess_roles(
+    columns: Sequence[Column], headings: Sequence[str], aside: Collection[str] = ()
+) -> tuple[list[Role], list[str]]:
+    """The roles, and a note for each that rests on values alone.
+
+    `headings` are the names as the file gives them. `aside` names, in lower case, columns known not to be features.
+    """
+    words = list(map(_words, headings))
+    roles = roles_by_name(columns, headings)
     if "component" in words:  # rows that gmmviz labelled: its results are not measurements
         first = words.index("component")
         roles = ["text" if at > first and _RESULT.fullmatch(words[at]) else role for at, role in enumerate(roles)]
     open_places = {at: columns[at].numbers for at, role in enumerate(roles) if role == "feature"}
-    numbers = {at: values for at, values in open_places.items() if values is not None}
+    numbers = {
+        at: values
+        for at, values in open_places.items()
+        if values is not None and columns[at].name.casefold() not in aside
+    }
     guessed: dict[int, Role] = {at: "id" for at in numbers if _counts_rows(numbers[at], at == 0 and not headings[at])}
+    guessed |= {at: "text" for at in numbers if _is_in_margin(columns[at], headings, at)}
     measured = {at: values for at, values in numbers.items() if at not in guessed}
     if not measured:
         return roles, []
     guessed |= dict.fromkeys(_class_codes(measured, words), "label")
     reasons = {"id": "counts the rows, so it is an id", "label": "looks like class codes, so it is a label"}
+    reasons["text"] = "looks like a few figures beside the table, so it is text"
     notes = [f"Column '{columns[at].name}' {reasons[role]}, not a feature." for at, role in guessed.items()]
     return [guessed.get(at, role) for at, role in enumerate(roles)], notes
 
 
+def roles_by_name(columns: Sequence[Column], headings: Sequence[str]) -> list[Role]:
+    has_corner = any(headings) and _holds_row_names(columns[0], headings)
+    return [_by_name(column, _words(headings[at]), has_corner and at == 0) for at, column in enumerate(columns)]
+
+
+def _holds_row_names(first: Column, headings: Sequence[str]) -> bool:
+    """R and pandas leave their row names unnamed. Read and saved again, R's are called X or ...1, and may have gaps."""
+    if headings[0] != "X":
+        return headings[0] in ("", "...1")
+    is_coordinate = any(heading.casefold() == "y" for heading in headings) or len(headings) < 3
+    return not is_coordinate and first.numbers is not None and len(first) >= 10 and _is_rising(first.numbers)
+
+
+def _is_rising(values: Floats) -> bool:
+    return bool((np.diff(values) > 0).all())
+
+
+def _is_in_margin(column: Column, headings: Sequence[str], at: int) -> bool:
+    """Whether these are a spreadsheet's side calculations: a few cells with no name, or beyond a column with none."""
+    return any(headings) and not all(headings[1 : at + 1]) and column.missing > 0.75 * len(column)
+
+
 def _words(heading: str) -> str:
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", heading)
-    return " ".join(re.findall(r"[^\W_]+|[#№]", spaced)).casefold()
+    return re.sub(r"^gmm\d* ", "", " ".join(re.findall(r"[^\W_]+|[#№]", spaced)).casefold())
 
 
 def _is_whole(values: Floats) -> bool:
@@ -68,12 +103,10 @@ def _by_name(column: Column, words: str, is_corner: bool) -> Role:
     values = column.numbers[~np.isnan(column.numbers)]
     if _LABEL.fullmatch(words) and len(np.unique(values)) <= _MOST_CLASSES:
         return "label"
-    if _ID.fullmatch(words) and (words not in ("no", "index") or _are_distinct(values) or is_corner):
+    if is_corner or _is_named_id(words, values):
         return "id"
-    if is_corner or (_MAYBE_ID.fullmatch(words) and _are_distinct(values) and np.ptp(values) < 2 * len(values)):
-        return "id"
-    if "date" in words.split() and values.min() > 10_000:
-        return "text"  # a spreadsheet's day number, or 20240105
+    if {"date", "datetime", "timestamp"} & set(words.split()) and values.min() > 10_000:
+        return "text"  # a spreadsheet's day number, 20240105, or seconds since 1970
     written = column.take(slice(200)).text()
     if (
         any(re.fullmatch(r"0\d\d+|\d{17,}", cell) for cell in written)
@@ -81,6 +114,14 @@ def _by_name(column: Column, words: str, is_corner: bool) -> Role:
     ):
         return "id"  # a code of fixed length: as a number it would lose its zeros or its last digits
     return "feature"
+
+
+def _is_named_id(words: str, values: Floats) -> bool:
+    """Some names need the numbers to agree: NO may be a gas, and an index a score."""
+    if words == "no" or _MAYBE_ID.fullmatch(words):
+        is_dense = np.ptp(values) < 2 * len(values)
+        return _are_distinct(values) and bool(is_dense or (words == "no" and _is_rising(values)))
+    return _ID.fullmatch(words) is not None and (words != "index" or _are_distinct(values))
 
 
 def _are_distinct(values: Floats) -> bool:
@@ -100,8 +141,12 @@ def _text_role(column: Column, words: str, is_corner: bool) -> Role:
 
 
 def _counts_rows(values: Floats, is_unnamed_first: bool) -> bool:
-    """Whether these are the row numbers from 0 or 1, or, given enough rows to be sure, those shuffled."""
-    if len(values) < (5 if is_unnamed_first else 10) or not _is_whole(values) or values.min() not in (0, 1):
+    """Whether these are the row numbers from 0 or 1 or, given enough rows to be sure, shuffled or from 1001, say."""
+    if len(values) < (5 if is_unnamed_first else 10) or not _is_whole(values):
+        return False
+    first = values.min()
+    is_serial = len(values) >= 20 and (first == 101 or first >= 1000) and not 1500 <= first <= 2100  # years are not
+    if first not in (0, 1) and not is_serial:
         return False
     return bool((np.diff(values if len(values) < 20 else np.sort(values)) == 1).all())
 

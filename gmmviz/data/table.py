@@ -1,5 +1,6 @@
 """An immutable table: named columns of equal length, each with a role."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,7 +10,9 @@ import numpy as np
 
 from gmmviz.arrays import Floats
 from gmmviz.data.column import Cells, Column
+from gmmviz.data.numerals import is_missing, kind
 from gmmviz.data.options import ReadOptions, Role, check_role
+from gmmviz.data.roles import roles_by_name
 from gmmviz.errors import InputError
 
 __all__ = ["Cells", "Column", "Role", "Table", "distinct_names"]
@@ -53,6 +56,11 @@ class Table:
     def size_in_words(self) -> str:
         counts = {"row": self.rows, "column": len(self.columns), "feature": len(self.features)}
         return ", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items())
+
+    def notes_given(self, used: Sequence[str]) -> tuple[str, ...]:
+        """The notes, less those that call one of the columns in use no feature."""
+        about = tuple(f"Column '{name}' " for name in used)
+        return tuple(note for note in self.notes if not (note.startswith(about) and note.endswith("not a feature.")))
 
     def column(self, name: str) -> Column:
         """The column of this name. Case and outer space are forgiven where only one column can be meant."""
@@ -100,7 +108,7 @@ class Table:
 
     @classmethod
     def from_array(cls, X: Any, names: Sequence[str] | None = None) -> "Table":
-        """From anything array-like. Every numeric column is a feature; a data frame's text becomes labels."""
+        """From anything array-like. Numbers are features, unless their name marks an id; text becomes labels."""
         if isinstance(X, Table):
             return X
         if hasattr(X, "column_names") or hasattr(X, "columns") or isinstance(X, Mapping):
@@ -113,7 +121,15 @@ class Table:
         if names is not None and len(names) != len(series):
             raise InputError(f"There are {len(names)} names for {len(series)} columns.")
         named = zip(distinct_names(own if names is None else names), series, strict=True)
-        return cls(tuple(_column_of(name, values) for name, values in named))
+        columns = [_column_of(name, values) for name, values in named]
+        if any(own) and len(columns) > 1:
+            # There is nowhere to leave a note here, so no role is guessed from the numbers alone.
+            roles = roles_by_name(columns, [heading or "x" for heading in own])
+            marked = [
+                replace(one, role="id") if role == "id" else one for one, role in zip(columns, roles, strict=True)
+            ]
+            columns = marked if any(column.role == "feature" for column in marked) else columns
+        return cls(tuple(columns))
 
     def to_bytes(self) -> bytes:
         from gmmviz.data.storage import packed
@@ -167,9 +183,29 @@ def _column_of(name: str, values: Any) -> Column:
     absent = np.asarray(values.isna()) if hasattr(values, "isna") else np.ma.getmask(values)
     if absent.any():
         array = np.where(absent, np.nan if array.dtype.kind in "biuf" else np.array(None), array)
+    is_category = str(getattr(values, "dtype", "")) == "category"
     try:
         numbers = array.astype(float)
     except (ValueError, TypeError):
-        return Column.of_text(name, "label", (None if cell is None or cell != cell else str(cell) for cell in array))
-    is_category = str(getattr(values, "dtype", "")) == "category"
+        cells = Cells.of(None if cell is None or cell != cell else str(cell) for cell in array)
+        return Column(name, "label", None, cells) if is_category else _column_of_cells(name, cells)
     return Column(name, "label" if is_category else "feature", numbers)
+
+
+def _column_of_cells(name: str, cells: Cells) -> Column:
+    """Mostly numbers is a feature with dirty cells, as in a file. One typo must not drop a column from a fit."""
+    texts = cells.strings()
+    kinds = Counter(kind(texts[code]) for code in cells.codes[:: max(len(cells.codes) // 400, 1)] if code >= 0)
+    if kinds["number"] < max(kinds["word"], 1):
+        return Column(name, "label", None, cells)
+    read = [*map(_plain_number, texts), np.nan]
+    is_dirty = np.array([number is None for number in read])[cells.codes]
+    rows = np.where(is_dirty, -1 - np.arange(len(is_dirty)), 0).astype(np.int32)
+    return Column(name, "feature", np.array(read, dtype=float)[cells.codes], cells, rows if rows.any() else None)
+
+
+def _plain_number(text: str) -> float | None:
+    try:
+        return float(text)
+    except ValueError:
+        return np.nan if is_missing(text) else None

@@ -48,20 +48,23 @@ class Transform:
     spread: Floats | None = None  # (M,)
 
     @classmethod
-    def learn(cls, recipe: Recipe, values: Floats, columns: Sequence[str]) -> "Transform":
+    def learn(
+        cls, recipe: Recipe, values: Floats, columns: Sequence[str], weights: Floats | None = None
+    ) -> "Transform":
+        """A row of weight 2 counts as two rows."""
         if unknown := [name for name in recipe.log + recipe.arcsinh if name not in columns]:
             raise InputError(f"Column '{unknown[0]}' cannot be transformed: it is not one of {', '.join(columns)}.")
         transform = cls(recipe, tuple(columns), np.zeros(len(columns)), np.ones(len(columns)))
         warped = transform._warped(values)
         if recipe.standardise or recipe.rotates:
-            transform = replace(transform, centre=column_means(warped))
+            transform = replace(transform, centre=column_means(warped, weights))
         if recipe.standardise:
-            deviation = np.sqrt(column_means((warped - transform.centre) ** 2))
+            deviation = np.sqrt(column_means((warped - transform.centre) ** 2, weights))
             is_constant = deviation <= 1e-14 * np.abs(transform.centre)
             transform = replace(transform, scale=np.where(is_constant, 1, deviation))
         if not recipe.rotates:
             return transform
-        _, axes, variances = principal_variances(warped / transform.scale)
+        _, axes, variances = principal_variances(warped / transform.scale, weights)
         if not variances[0] > 0:
             raise InputError("PCA needs at least two different rows.")
         enough = np.searchsorted(np.cumsum(variances) / variances.sum(), recipe.pca or 1) + 1
@@ -92,19 +95,6 @@ class Transform:
             for names, inverse in ((self.recipe.log, np.exp), (self.recipe.arcsinh, np.sinh)):
                 raw[..., self._places(names)] = inverse(raw[..., self._places(names)])
         return raw
-
-    def log_jacobian(self, values: Floats) -> Floats:
-        """(N,) to add to a log-density of the outputs to get that of the raw rows, over the cells they have.
-
-        Where PCA dropped axes, the result is a density within the kept subspace.
-        """
-        values = np.asarray(values, dtype=float)
-        slopes = np.broadcast_to(-np.log(self.scale), values.shape).copy()
-        logs, arcsinhs = self._places(self.recipe.log), self._places(self.recipe.arcsinh)
-        slopes[:, logs] -= self._warped(values)[:, logs]
-        slopes[:, arcsinhs] -= np.log(np.hypot(1, values[:, arcsinhs]))
-        total = slopes.sum(axis=1, where=np.isfinite(values))
-        return total if self.spread is None else total - np.log(self.spread).sum()
 
     def _places(self, names: Sequence[str]) -> list[int]:
         return [place for place, name in enumerate(self.columns) if name in names]

@@ -61,7 +61,9 @@ def _likely_mark(name: str, cells: Sequence[str], strings: Any, separator: str |
         return "."
     # Grouping leaves the numbers below a thousand bare; a fixed number of decimals leaves none bare.
     some_bare = any(re.fullmatch(r"-?\d{1,3}", cell) for cell in sample_of(strings))
-    if "," not in example and separator != ";":  # semicolons come from countries that group with points
+    # A program that writes 1.200 for 1.2 would write 500.000 for 500.
+    is_padded = some_bare and separator != "," and any(cell.endswith("0") for cell in cells)
+    if "," not in example and separator != ";" and not is_padded:  # semicolons go with grouping by points
         return "."
     if "," in example and separator == ",":
         return "."

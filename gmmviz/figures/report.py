@@ -131,7 +131,8 @@ def _provenance(fit: Fit, table: Table | None) -> list[tuple[str, str]]:
     if table is not None:
         listed += [("Data", table.name)] * bool(table.name)
         listed += [("SHA-256 of the file as read", table.checksum)] * bool(table.checksum)
-        listed += [("Reading", " ".join(table.notes))] * bool(table.notes)
+        notes = table.notes_given(fit.columns)
+        listed += [("Reading", " ".join(notes))] * bool(notes)
     if fit.points is not None:
         # Rows that were drawn or edited have no file to stand for them.
         digest = hashlib.sha256(fit.points.values.astype("<f8", copy=False).data).hexdigest()

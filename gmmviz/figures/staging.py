@@ -1,6 +1,7 @@
 """The scene of a fit, for those who have no window to choose the view in."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from numbers import Integral
 
 import numpy as np
@@ -35,11 +36,15 @@ def scene_of(
     for what, choice, choices in (("colouring", colouring, COLOURINGS), ("theme", theme, THEMES)):
         if choice not in choices:
             raise InputError(f"There is no {what} {choice!r}. Choose from {', '.join(choices)}.")
+    masses = np.ravel(masses).tolist()
     if not all(0 < mass < 1 for mass in masses):
         raise InputError("An ellipse holds a share of its component between 0 and 1, such as 0.95.")
     table = Table.from_array(X) if has_columns(X) else None
     if table is not None:
-        values = fit.prepare(table.matrix(chosen_columns(table, columns, fit)))
+        chosen = chosen_columns(table, columns, fit)
+        values = fit.prepare(table.matrix(chosen))
+        if fit.transform is None:
+            fit = replace(fit, columns=chosen)  # the axes bear the table's names, which a typed model lacks
         weights = table.matrix([fit.weight_column])[:, 0] if fit.weight_column in table.names else None
     elif X is not None:
         values, weights = fit.prepare(X), None

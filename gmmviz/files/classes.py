@@ -200,15 +200,21 @@ def _only_label(table: Table) -> str:
     raise InputError(f"{table.name or 'The table'} has {found}. Name the one to learn (--label) from {listed}.")
 
 
+def _are_same(one: Column, other: Column) -> bool:
+    if one.numbers is None or other.numbers is None:
+        return one.numbers is other.numbers and one.text() == other.text()
+    return np.array_equal(one.numbers, other.numbers, equal_nan=True)
+
+
 def _with_labels(table: Table, labels: Any) -> tuple[Table, str]:
     """The table with one more column, and its name. Labels that are text stay text, even "007"."""
     given = Table.from_array(labels)
     if len(given.columns) != 1 or given.rows != table.rows:
         raise InputError(f"There are {table.rows:,} rows, so the labels must be one list of {table.rows:,}.")
     (column,) = given.columns
-    # In train(frame, frame["kind"]) the labels are one of the columns, and must not be learned from themselves.
-    if has_names(given) and column.name in table.names and table.column(column.name).text() == column.text():
-        table = replace(table, columns=tuple(other for other in table.columns if other.name != column.name))
+    # In train(frame, frame["kind"].values) the labels are one of the columns, and must not be learned from themselves.
+    others = tuple(other for other in table.columns if not _are_same(other, column))
+    table = replace(table, columns=others if others and has_names(table) else table.columns)
     name = column.name if has_names(given) else "label"
     while name in table.names:
         name += "_"

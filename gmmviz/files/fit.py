@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import cast
+from typing import Any, cast
 
 from numpy.typing import ArrayLike
 
@@ -199,6 +199,8 @@ class Fit:
 
     def prepare(self, X: Table | ArrayLike) -> Floats:
         """Raw rows as the mixture takes them: the right columns, transformed."""
+        if getattr(X, "ndim", 0) == 1 and hasattr(X, "iloc") and set(self.columns) <= set(cast(Any, X).index):
+            X = cast(Any, X).to_frame().T  # one row of a data frame, whose names must decide the order
         if has_columns(X):
             table = Table.from_array(X)
             raw = table.matrix(self.columns_in(table))

@@ -102,7 +102,9 @@ def _outcome(fit: Fit, record: Record) -> list[str]:
     if record.iterations:
         run = "The final run" if record.searched else "The run"
         state = "converged after" if record.converged else "had not converged when it was stopped after"
-        sentences.append(f"{run} {state} {counted(record.iterations, 'iteration')}.")
+        may_leap = record.searched and not (fit.method.hard or fit.method.variational)
+        leaps = ", counting as one each any leaps along EM's path (SQUAREM)" * may_leap
+        sentences.append(f"{run} {state} {counted(record.iterations, 'iteration')}{leaps}.")
     sentences.append(
         f"The log-likelihood is {record.log_likelihood:.2f} with {counted(record.n_parameters, 'free parameter')}, "
         f"giving BIC {record.bic:.2f} and AIC {record.aic:.2f} (lower is better)."

@@ -93,4 +93,6 @@ def _latex(fit: Fit) -> str:
     parts.append(r"\end{align*}")
     if fit.intervals is not None:
         parts.append(table_text(*component_table(fit), "latex", digits).rstrip())
+    if any(letter.isalpha() and letter > "\u024f" for letter in "".join(parts)):  # beyond the Latin alphabets
+        parts.insert(1, "% Some names need XeLaTeX or LuaLaTeX, with a font that has their script")
     return "\n".join(parts) + "\n"

@@ -3,8 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+import numpy as np
 from numpy.typing import ArrayLike
 
+from gmmviz.arrays import Floats
 from gmmviz.data.table import Table
 from gmmviz.data.transforms import Recipe, Transform
 from gmmviz.errors import InputError
@@ -46,7 +48,7 @@ class Problem:
             transform: Transform | None = start.transform
             chosen, nameless = start.columns, start.by_position
         else:
-            transform = Transform.learn(recipe, values, chosen) if recipe else None
+            transform = Transform.learn(recipe, values, chosen, _row_weights(values, weights)) if recipe else None
         points = Points(values if transform is None else transform.apply(values), weights)
         return cls(points, chosen, transform, weight_column, nameless)
 
@@ -78,6 +80,13 @@ def recipe_for(log: Names | bool, arcsinh: Names | bool, standardise: bool, pca:
 
 def listed(names: Names | None) -> tuple[str, ...]:
     return () if names is None else (names,) if isinstance(names, str) else tuple(map(str, names))
+
+
+def _row_weights(values: Floats, weights: ArrayLike | None) -> Floats | None:
+    if weights is None:
+        return None
+    Points(values, weights)  # refuses any that are unusable
+    return np.asarray(weights, dtype=float).ravel()
 
 
 def _among(table: Table, names: tuple[str, ...], chosen: tuple[str, ...]) -> tuple[str, ...]:

@@ -18,11 +18,23 @@ KINDS = ("csv", "tsv", "markdown", "latex", "html", "text")
 FORMULA = r"^\s*[=+\-@]\s*\S"
 NUMBER = r"^\s*[+-]?[.,]?[0-9][0-9.,]*([eE][+-]?[0-9]+)?%?\s*$"
 
+# pdfLaTeX stops at any of these in text.
+_GREEK = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi psi "
+    "omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
+)
+_SYMBOLS = {
+    **{letter: "\\" + name for letter, name in zip("αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ", _GREEK.split(), strict=True)},
+    **{raised: f"^{{{plain}}}" for raised, plain in zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻", "0123456789+-", strict=True)},
+    **{lowered: f"_{{{plain}}}" for lowered, plain in zip("₀₁₂₃₄₅₆₇₈₉₊₋", "0123456789+-", strict=True)},
+    **{"−": "-", "≤": r"\le", "≥": r"\ge", "≈": r"\approx", "∆": r"\Delta", "∞": r"\infty", "′": "'", "⊙": r"\odot"},
+}
 _LATEX = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}"}
-    | {"μ": r"$\mu$", "σ": r"$\sigma$", "π": r"$\pi$", "Σ": r"$\Sigma$", "γ": r"$\gamma$", "−": "$-$"}
+    | {'"': r"\texttt{\char34}"}  # bare, it closes a quotation, or with babel accents the next letter
+    | {symbol: f"${mathematics}$" for symbol, mathematics in _SYMBOLS.items()}
 )
 
 

@@ -153,3 +153,14 @@ def test_a_real_process_plots_without_qt_or_pyplot(run):
     done = subprocess.run(line, capture_output=True, text=True)
     assert done.returncode == 0 and Path("out.pdf").read_bytes().startswith(b"%PDF")
     assert "matplotlib" in done.stderr and "PySide6" not in done.stderr and "pyplot" not in done.stderr
+
+
+def test_a_histograms_values_are_not_row_numbers(run):
+    Path("counts.csv").write_text("value,count\n" + "".join(f"{n},{40 - (n - 6) ** 2}\n" for n in range(13)))
+    assert "6.000" in run("fit counts.csv --weights count -k 1").out
+    assert "not a feature" not in run("fit counts.csv --columns value -k 1").out
+
+
+def test_reading_options_are_not_ignored_for_an_example(run):
+    assert "waiting" not in run("fit --example faithful -k 1 --role waiting=text").out
+    assert "only --role" in run("fit --example faithful -k 1 --missing 79", 2).err

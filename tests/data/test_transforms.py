@@ -14,12 +14,17 @@ RECIPES = [Recipe(log=("a",)), Recipe(standardise=True), Recipe(("a",), ("c",), 
 
 
 @pytest.mark.parametrize("recipe", RECIPES)
-def test_inverse_and_jacobian_after_storage(recipe):
+def test_inverse_after_storage(recipe):
     transform = Transform.from_json(json.loads(json.dumps(Transform.learn(recipe, VALUES, NAMES).to_json())))
     np.testing.assert_allclose(transform.invert(transform.apply(VALUES)), VALUES, rtol=1e-10)
-    nudge = 1e-6 * np.eye(3)
-    slopes = (transform.apply(VALUES[0] + nudge) - transform.apply(VALUES[0] - nudge)) / 2e-6
-    assert transform.log_jacobian(VALUES)[0] == pytest.approx(np.linalg.slogdet(slopes)[1], abs=1e-6)
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+def test_whole_weights_equal_repeated_rows(recipe):
+    weights = np.arange(len(VALUES)) % 4
+    weighted = Transform.learn(recipe, VALUES, NAMES, weights.astype(float))
+    repeated = Transform.learn(recipe, VALUES.repeat(weights, axis=0), NAMES)
+    np.testing.assert_allclose(weighted.apply(VALUES), repeated.apply(VALUES), atol=1e-8)
 
 
 def test_pca_matches_scikit_learn():

@@ -32,3 +32,7 @@ def test_a_terminal_table_lines_up_chinese_and_obeys_no_codes():
 @pytest.mark.parametrize(("number", "text"), [(1234567.8, "1234568"), (999.96, "1000"), (0.5, "0.5000"), (7, "7")])
 def test_rounding_keeps_the_whole_part(number, text):
     assert number_text(number, 4) == text
+
+
+def test_latex_spells_out_what_pdflatex_cannot_read():
+    assert table_text(["δ¹⁸O ≥ CO₂"], [], "latex").splitlines()[2] == r"$\delta$$^{1}$$^{8}$O $\ge$ CO$_{2}$ \\"
