@@ -2,17 +2,21 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from gmmviz.errors import InputError
 from gmmviz.figures.figure import METADATA, SIZE, Size, blank_figure, check_size, lay_out
+from gmmviz.figures.gif import write_gif
 from gmmviz.figures.shapes import draw_shapes
 from gmmviz.figures.style import font_size, house_style, wrapped
 from gmmviz.files.atomic import Destination, Protected, atomic_write, kind_of
 from gmmviz.model.em import Step
+from gmmviz.model.method import Method
+from gmmviz.model.points import Points
+from gmmviz.model.working import is_leap
 from gmmviz.scene.compose import compose
 from gmmviz.scene.scene import Scene
 from gmmviz.scene.viewport import Memo
@@ -23,6 +27,8 @@ DPI = {"gif": 130, "pdf": 150}
 # A GIF's frames are all in memory at once.
 MOST_GIF_PIXELS = 4_000_000
 MOST_DOTS = 1500
+
+Searched = tuple[Points, Method] | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +48,12 @@ def save_animation(
     *,
     size_inches: Size = SIZE,
     dpi: float | None = None,
+    searched: Searched = None,
 ) -> None:
-    """`scene` gives the points and the view, and `steps` the mixtures. An exception from `progress` cancels."""
+    """`scene` gives the points and the view, and `steps` the mixtures. An exception from `progress` cancels.
+
+    For a run that a search made, `searched` gives its rows and method, so that its leaps can be told from M-steps.
+    """
     kind = kind_of(path, KINDS, "an animation")
     if not steps:
         raise InputError("There is no run to animate yet. Take a step first.")
@@ -51,16 +61,16 @@ def save_animation(
     check_size(size_inches, dpi)
     if kind == "gif" and size_inches[0] * size_inches[1] * dpi**2 > MOST_GIF_PIXELS:
         raise InputError(f"A GIF may have {MOST_GIF_PIXELS:,} pixels at most. Lower its size or its resolution.")
-    pages = pages_of(scene, steps, MOST_ITERATIONS[kind])
+    pages = pages_of(scene, steps, MOST_ITERATIONS[kind], searched)
     with house_style(scene.theme, size_inches[0]), atomic_write(path, protect) as file:
         figures = _drawn(pages, size_inches, dpi, progress)
         if kind == "pdf":
             _write_pdf(figures, file)
         else:
-            _write_gif(figures, [page.milliseconds for page in pages], file)
+            write_gif(figures, [page.milliseconds for page in pages], file)
 
 
-def pages_of(scene: Scene, steps: Sequence[Step], most_iterations: int) -> list[Page]:
+def pages_of(scene: Scene, steps: Sequence[Step], most_iterations: int, searched: Searched = None) -> list[Page]:
     """The start, with grey points; then for each iteration its E-step, which recolours, and its M-step, which moves."""
     shown = thinned(len(steps) - 1, most_iterations)
     note = f" ({len(shown)} of {len(steps) - 1:,} iterations shown)" * (len(shown) < len(steps) - 1)
@@ -77,8 +87,10 @@ def pages_of(scene: Scene, steps: Sequence[Step], most_iterations: int) -> list[
     for count, at in enumerate(shown):
         # Slowly at first, to show the two halves apart; the later steps are small.
         pause, name = max(650 - 100 * count, 120), f"Iteration {steps[at].iteration:,}"
+        leapt = searched is not None and is_leap(searched[0], mixtures[at - 1], mixtures[at], searched[1])
+        move = "a leap along EM's path, not one M-step" if leapt else "M-step"
         pages.append(page(f"{name} · E-step", at - 1, at - 1, pause))
-        pages.append(page(f"{name} · M-step" + " · converged" * steps[at].converged, at, at - 1, pause))
+        pages.append(page(f"{name} · {move}" + " · converged" * steps[at].converged, at, at - 1, pause))
     return [*pages[:-1], replace(pages[-1], milliseconds=2500)]
 
 
@@ -98,7 +110,7 @@ def _drawn(pages: list[Page], size: Size, dpi: float, progress: Callable[[float]
         likelihood = f"log L = {page.log_likelihood:.2f}".replace("-", "−")
         return wrapped(f"{page.title} · {likelihood}", font_size(1.1), 72 * size[0] * 0.88, " · ")
 
-    title = figure.suptitle(max(map(heading, (pages[0], pages[-1])), key=len), size=font_size(1.1), ha="left")
+    title = figure.suptitle(max(map(heading, pages), key=len), size=font_size(1.1), ha="left")
     memo = Memo()
     paper = lay_out(pages[-1].scene, ax, memo, MOST_DOTS)
     title.set_x(ax.get_position().x0)
@@ -120,29 +132,3 @@ def _write_pdf(figures: Iterator[Figure], file: BinaryIO) -> None:
     with PdfPages(file, metadata=METADATA["pdf"]) as document:
         for figure in figures:
             document.savefig(figure)
-
-
-def _write_gif(figures: Iterator[Figure], milliseconds: list[int], file: BinaryIO) -> None:
-    from PIL import Image
-
-    frames = []
-    for figure in figures:
-        canvas: Any = figure.canvas
-        canvas.draw()
-        frames.append(np.asarray(canvas.buffer_rgba())[:, :, :3].copy())
-    palette = _palette([frames[0], *frames[1:3], frames[len(frames) // 2], frames[-1]])
-    first, *rest = (_indexed(Image.fromarray(frame), palette) for frame in frames)
-    first.save(file, "GIF", save_all=True, append_images=rest, duration=milliseconds, loop=0)
-
-
-def _palette(frames: list[np.ndarray]) -> Any:
-    """One set of colours for every frame, or the still parts would flicker."""
-    from PIL import Image
-
-    return Image.fromarray(np.concatenate(frames)).quantize(255, Image.Quantize.MEDIANCUT)
-
-
-def _indexed(frame: Any, palette: Any) -> Any:
-    from PIL import Image
-
-    return frame.quantize(palette=palette, dither=Image.Dither.NONE)

@@ -18,6 +18,7 @@ from gmmviz.data.read import read_table
 from gmmviz.data.table import Table
 from gmmviz.figures.animation import pages_of, save_animation, thinned
 from gmmviz.figures.figure import draw_frame, figure_bytes
+from gmmviz.figures.gif import write_gif
 from gmmviz.figures.report import save_report
 from gmmviz.figures.staging import scene_of
 from gmmviz.figures.style import plain
@@ -153,3 +154,22 @@ def test_the_report_holds_everything_and_runs_nothing(tmp_path):
     assert [words for words in wanted if words not in html] == []
     picture, chart, curve = (texts(base64.b64decode(data)) for data in re.findall('base64,([^"]+)', html))
     assert "<script>" in picture and "K = 2, full, BIC 2322.2" in " ".join(chart) and "Log-likelihood" in curve
+
+
+def test_a_searchs_leap_is_not_called_an_m_step(fit):
+    first, second, _, fourth = fit.steps
+    pages = pages_of(scene_of(fit), [first, second, fourth], 10, (fit.points, fit.method))
+    assert ["leap" in page.title for page in pages] == [False, False, False, False, True]
+
+
+def test_a_gif_keeps_flat_colours_exactly():
+    figure = Figure((2, 1), 50)
+    FigureCanvasAgg(figure)
+    figure.add_subplot().imshow(np.linspace(0.7, 1, 12)[None], cmap="bone", vmin=0, aspect="auto")
+    write_gif(iter([figure]), [100], file := io.BytesIO())
+    drawn = np.asarray(figure.canvas.buffer_rgba())[:, :, :3]
+    assert (np.asarray(Image.open(file).convert("RGB")) == drawn).all(axis=2).mean() > 0.95
+
+
+def test_a_typed_model_takes_the_tables_names(fit):
+    assert scene_of(gmmviz.Fit.typed(fit.mixture), {"a": X[:, 0], "b": X[:, 1]}).columns == ("a", "b")
