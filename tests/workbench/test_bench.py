@@ -1,0 +1,71 @@
+import itertools
+import time
+import tracemalloc
+
+import numpy as np
+import pytest
+
+from gmmviz.data.table import Table
+from gmmviz.errors import InputError
+from gmmviz.workbench import edits
+from gmmviz.workbench.bench import Bench
+from gmmviz.workbench.dataset import Dataset
+from gmmviz.workbench.draft import typed_number
+from gmmviz.workbench.jobs import Crew, Latest
+
+
+@pytest.fixture
+def bench():
+    """Eight components on one Gaussian, which EM takes thousands of iterations to settle."""
+    made = Bench()
+    made.edit("Open", edits.opened, Dataset.of(Table.from_array(np.random.default_rng(0).normal(size=(8000, 2)))), 8)
+    made.settle()
+    yield made
+    made.close()
+
+
+def test_history_holds_nothing_per_row(bench):
+    bench.step()
+    bench.settle()
+    tracemalloc.start()
+    for _ in range(100):
+        bench.step()
+    bench.settle()
+    held = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert bench.document.iteration == 101
+    assert held < 0.5 * 100 * 8000 * 8  # well under one number a row for each iteration, the frame on show included
+
+
+def test_a_paused_model_thread_stays_one_step_ahead(bench):
+    bench.step()
+    for _ in range(20):
+        bench.settle()
+        time.sleep(0.002)
+    assert bench.document.iteration == 1 and len(bench.document.run.steps) <= 3
+
+
+def test_a_job_ends_with_one_of_result_error_and_cancellation():
+    crew = Crew()
+    endless = crew.start(lambda report: [report(count) for count in itertools.count()], allowance=3)
+    finished, failed = crew.start(lambda report: 42), crew.start(lambda report: 1 / 0)
+    crew.dismiss()
+    assert (finished.result, finished.error) == (42, None)
+    assert failed.result is None and isinstance(failed.error, ZeroDivisionError)
+    assert endless.ended and (endless.result, endless.error) == (None, None) and len(endless.take()) <= 3
+
+
+def test_only_the_last_wish_is_computed_next():
+    latest, computed = Latest(Crew()), []
+    for key in range(5):
+        latest.want(key, lambda key=key: computed.append(key) or key)
+    while latest.busy:
+        latest.poll()
+    assert computed == [0, 4] and latest.want(4, None) == 4
+
+
+def test_typed_numbers():
+    assert [typed_number(text) for text in ("0,25", " 1/4", "−2.5e-1")] == [0.25, 0.25, -0.25]
+    for text in ("", "nan", "inf", "1/0", "two", "1,000.5"):
+        with pytest.raises(InputError):
+            typed_number(text)
