@@ -76,7 +76,7 @@ def _holds_row_names(first: Column, headings: Sequence[str]) -> bool:
 
 
 def _is_rising(values: Floats) -> bool:
-    return bool((np.diff(values) > 0).all())
+    return bool((values[1:] > values[:-1]).all())
 
 
 def _is_in_margin(column: Column, headings: Sequence[str], at: int) -> bool:
@@ -98,7 +98,7 @@ def _by_name(column: Column, words: str, is_corner: bool) -> Role:
         return "text"
     if column.numbers is None:
         return _text_role(column, words, is_corner)
-    if not _is_whole(column.numbers):
+    if not _is_whole(column.numbers) or np.isinf(column.numbers).any():
         return "feature"
     values = column.numbers[~np.isnan(column.numbers)]
     if _LABEL.fullmatch(words) and len(np.unique(values)) <= _MOST_CLASSES:

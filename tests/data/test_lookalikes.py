@@ -113,3 +113,4 @@ def test_a_typo_in_a_data_frame_does_not_drop_its_column():
 def test_a_data_frames_ids_are_not_features():
     frame = pd.DataFrame({"rownames": COUNT + 1, "dose": COUNT, "a": X[:, 0]}).reset_index()
     assert Table.from_array(frame).features == ("dose", "a")
+    assert Table.from_array({"a": [1, 2, 3], "sample": [np.inf, np.inf, 3]}).features == ("a", "sample")
