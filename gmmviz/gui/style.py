@@ -44,6 +44,9 @@ QLabel[tone="warning"] {{ color: {warning}; }}
 QLabel[tone="heading"] {{ font-weight: 600; }}
 QFrame[card="true"] {{ background: {canvas}; border: 1px solid {border}; border-radius: 6px; }}
 QFrame[card="warning"] {{ background: {canvas}; border: 1px solid {warning}; border-radius: 6px; }}
+QCheckBox::indicator:unchecked, QTableView::indicator:unchecked {{
+    width: 12px; height: 12px; border: 1px solid {grey}; border-radius: 2px; background: {canvas};
+}}
 QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
 QToolTip {{ background: {canvas}; color: {ink}; border: 1px solid {border}; padding: 4px; }}
 """

@@ -78,6 +78,11 @@ class Document:
         return self.run and self.run.classes
 
     @property
+    def collapsed(self) -> tuple[int, ...]:
+        """Among classes a floor is there to smooth, so resting on it is no fault."""
+        return self.step.floored if self.step and self.run and self.run.groups is None else ()
+
+    @property
     def e_step_is_next(self) -> bool:
         return self.half % 2 == 0
 

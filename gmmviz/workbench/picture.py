@@ -35,7 +35,7 @@ class Picture:
 def scene_of(
     document: Document, theme: Theme = LIGHT, focus: Focus | None = None, gliding: Mixture | None = None
 ) -> Scene:
-    data, run, step, mixture, focus = document.data, document.run, document.step, document.mixture, focus or Focus()
+    data, run, mixture, focus = document.data, document.run, document.mixture, focus or Focus()
     trails = document.view.trails and run is not None
     drawn_here = focus.samples is not None and focus.samples[0] is mixture
     editable = mixture is not None and run is not None and run.groups is None and data.drawable
@@ -52,7 +52,7 @@ def scene_of(
         groups=run.groups if run else None,
         labels=data.labels if document.view.colouring == "label" else None,
         weights=data.weights,
-        marked=step.floored if step else (),
+        marked=document.collapsed,
         earlier=tuple(earlier.mixture for earlier in run.steps[: document.index]) if run and trails else (),
         ghosts=document.replicates.replicates if document.replicates else (),
         samples=focus.samples[1:] if focus.samples and drawn_here else None,
@@ -76,6 +76,6 @@ def status_of(document: Document) -> str:
         parts.append(f"BIC {information(step.log_likelihood, parameters, points.total)[0]:.2f}")
     if step.converged:
         parts.append("converged")
-    if step.floored and run.groups is None:
-        parts.append(f"{len(step.floored)} collapsed")
+    if document.collapsed:
+        parts.append(f"{len(document.collapsed)} collapsed")
     return " · ".join(parts)

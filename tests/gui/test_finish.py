@@ -1,5 +1,7 @@
 """What a user notices first: titles that fit, keys that undo each other, and controls that tell the truth."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
@@ -65,6 +67,8 @@ def test_the_model_tab_and_the_colours_follow_a_run_of_classes(user):
     side.show_tab("Classes").train()
     user.wait().choose("next_tab")
     assert (k.value(), k.isEnabled(), user.document.view.colouring) == (user.document.mixture.k, False, "label")
+    held_up = replace(user.document.run, steps=tuple(replace(step, floored=(0,)) for step in user.document.run.steps))
+    assert replace(user.document, run=held_up).collapsed == ()
     assert user.choose("undo").document.view.colouring == "blend"
     assert user.choose("redo").document.view.colouring == "label"
     assert user.choose("new_start").document.view.colouring == "blend"

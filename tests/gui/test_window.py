@@ -262,7 +262,8 @@ def test_every_control_has_a_name_and_a_tooltip_and_nothing_is_clipped(user):
             for control in filter(QWidget.isVisible, user.window.findChildren(kind)):
                 assert control.toolTip() and control.accessibleName(), control
         for area in filter(QWidget.isVisible, user.window.findChildren(QScrollArea)):
-            assert area.widget().width() <= area.viewport().width()
+            # A scroll bar that has just appeared narrows its panel one event later.
+            user.qtbot.waitUntil(lambda area=area: area.widget().width() <= area.viewport().width())
         user.press("F6")
     keys = [key for command in COMMANDS for key in command.keys]
     assert len(keys) == len(set(keys))

@@ -122,7 +122,7 @@ class ComponentModel(QAbstractTableModel):
         if cell is None or row.end is not None or self.draft is None:
             return Look(text, theme.muted, chosen)
         part, k = cell[:2]
-        collapsed = document.step is not None and k in document.step.floored and index.column() in (NAME, SPREAD)
+        collapsed = k in document.collapsed and index.column() in (NAME, SPREAD)
         colour = theme.warning if collapsed else theme.ink
         if part == "name":
             groups = document.run.groups if document.run else None
