@@ -112,7 +112,7 @@ def test_a_paper(user, penguins, tmp_path):
     )
     expected = gmmviz.load(tmp_path / "model.json").predict([[37.5, 17.5], [47.5, 14.6], [48.2, 15.1]]) + 1
     assert [int(row["component"]) for row in rows_of(tmp_path / "new-rows.csv")] == expected.tolist()
-    assert expected[0] == 1 != expected[1]
+    assert expected[0] != expected[1] == expected[2]  # an Adelie, then two Gentoos
 
 
 def test_galaxies_go_from_file_to_labels(user, published, tmp_path):
