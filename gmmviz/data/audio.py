@@ -19,6 +19,7 @@ READABLE = (".wav", ".wave", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", "
 UNREADABLE = (".m4a", ".aac", ".wma", ".amr", ".webm", ".3gp")
 
 MOST_MINUTES, MOST_SAMPLES, HIGHEST_RATE = 60, 350_000_000, 384_000
+SPLITS = {"train", "training", "test", "testing", "dev", "val", "valid", "validation"}
 MOST_FILES, MOST_FRAMES = 200_000, 5_000_000
 
 
@@ -54,6 +55,9 @@ def read_folder(path: str | os.PathLike[str], progress: Progress = None) -> Tabl
         f"Left out {_name(file, folder)}: it is in no speaker's subfolder." for file in found if file.parent == folder
     ]
     files = [file for file in found if file.parent != folder]
+    subfolders = sorted({_name(file, folder).partition("/")[0] for file in files})
+    if subfolders and {name.casefold() for name in subfolders} <= SPLITS:
+        raise InputError(f"{folder} holds {' and '.join(subfolders)}, which are not speakers. Choose one of them.")
     used: list[tuple[str, str, Recording]] = []
     frames = 0
     for heard in hear(files, folder, progress):

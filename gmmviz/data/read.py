@@ -92,7 +92,7 @@ def text_grid(text: bytes, options: ReadOptions, progress: Progress, *, whole: b
     head = text[: text.find(b"\n", HEAD_BYTES) + 1 or None]
     if len(head) > 64 * HEAD_BYTES:
         raise InputError("A line is millions of characters long. Put each observation on a line of its own.")
-    if re.match(rb'\s*(\[?\s*\{\s*"|<[?!a-zA-Z]+[ >])', head):
+    if re.match(rb'\s*(\[?\s*\{\s*"|<[?!]|<(html|table|meta|body|head)\b|<\w+( [^>]*)?>\s*<)', head, re.IGNORECASE):
         raise InputError("This is JSON, XML or HTML, not a table. Save the data as CSV.")
     separator = options.separator or find_separator(head.decode(), options.decimal)
     first: list[Record] = []

@@ -139,7 +139,8 @@ class Exporter:
 
             assert document.run is not None
             scene = replace(self._scene(document), ghosts=(), samples=None)
-            save_animation(scene, document.run.steps, path, [document.data.table.source], report)
+            searched = (document.data.points, document.run.method) if document.run.searched else None
+            save_animation(scene, document.run.steps, path, [document.data.table.source], report, searched=searched)
 
         self._save(
             "Export slides or animation", "-slides.pdf", "Slides, a page per half-step (*.pdf);;GIF (*.gif)", write

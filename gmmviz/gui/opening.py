@@ -171,7 +171,7 @@ class Opener:
 
         def accepted() -> None:
             data, recipe = dialog.chosen()
-            same = (data.columns, recipe) == (old.columns, old.recipe)
+            same = (data.columns, recipe, data.weight_column) == (old.columns, old.recipe, old.weight_column)
             self._bench.start_task(
                 "Choose columns",
                 lambda _: (data if same else data.transformed(recipe)).prepared(),

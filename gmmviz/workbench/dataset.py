@@ -42,8 +42,12 @@ class Dataset:
 
     def transformed(self, recipe: Recipe) -> "Dataset":
         """With `recipe` learned afresh from the rows."""
-        learned = Transform.learn(recipe, self.table.matrix(self.columns), self.columns) if recipe else None
-        return replace(self, transform=learned)
+        if not recipe:
+            return replace(self, transform=None)
+        raw = self.table.matrix(self.columns)
+        if self.weights is not None:
+            Points(raw, self.weights)  # refuses any that are unusable
+        return replace(self, transform=Transform.learn(recipe, raw, self.columns, self.weights))
 
     def prepared(self) -> "Dataset":
         """Do the slow parts now, off the GUI thread, and raise whatever they would."""

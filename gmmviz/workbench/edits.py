@@ -105,7 +105,7 @@ def with_data(document: Document, data: Dataset) -> Document:
 def with_columns(document: Document, data: Dataset) -> Document:
     """Other columns, transforms or roles of the same table. The fit starts again only if what is fitted has changed."""
     old = document.data
-    if (data.columns, data.recipe) != (old.columns, old.recipe):
+    if data.columns != old.columns or data.transform is not old.transform:
         method = replace(document.method, locks=frozenset())
         fresh = replace(
             opened(document, data, document.k),

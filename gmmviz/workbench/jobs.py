@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 
 Value = TypeVar("Value")
 Report = Callable[[Any], None]
-NICENESS = 5
+NICENESS = 3
 
 
 class Cancelled(BaseException):

@@ -140,3 +140,11 @@ def test_real_speakers_are_named(published):
     files = sorted((published / "speakers" / "test").glob("*/*.wav"))
     assert len(files) == 300
     assert sum(identify(audio.read_recording(file)) == file.parent.name for file in files) >= 297
+
+
+def test_train_and_test_folders_are_not_taken_for_speakers(tmp_path):
+    for name in ("Train/ann", "test/ann"):
+        (tmp_path / name).mkdir(parents=True)
+        (tmp_path / name / "a.wav").touch()
+    with pytest.raises(InputError, match="not speakers"):
+        audio.read_folder(tmp_path)

@@ -268,3 +268,9 @@ def test_progress_rises_and_can_cancel(cases):
 
     with pytest.raises(KeyError):
         read_table(cases / "tables" / "bom.csv", progress=cancel)
+
+
+def test_a_name_that_looks_like_markup_is_only_a_name():
+    assert read_text("<b>mass</b>,length\n1.5,2\n2.5,4\n").names == ("<b>mass</b>", "length")
+    with pytest.raises(InputError, match="HTML"):
+        read_text('<rows kind="a">\n  <row>1</row>\n</rows>')
