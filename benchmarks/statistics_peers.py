@@ -181,6 +181,11 @@ def test(quick: bool) -> None:
     (theirs,) = mclust(X, groups, f'mclustBootstrapLRT(X, "VVV", {replicates}, maxG = 1, verbose = FALSE)$obs')
     ours = timed(lambda: last(ratio_test(Points(X), 1, Method(), replicates)).statistic)
     report("likelihood-ratio test", "mclustBootstrapLRT", ours, theirs, "statistic")
+    for k, apart in ((1, 0.0), (2, 4.0)):
+        truth = Mixture(np.ones(k) / k, apart * np.eye(2)[:k], [np.eye(2)] * k)
+        tables = (Points(truth.sample(150, seed)[0]) for seed in range(2 if quick else 100))
+        p = np.array([last(ratio_test(table, k, Method(), 9, seed)).p_value for seed, table in enumerate(tables)])
+        print(f"  K = {k} is true: p <= 0.1 in {np.mean(p <= 0.1):.0%} of tables, p <= 0.5 in {np.mean(p <= 0.5):.0%}")
 
 
 PARTS = {part.__name__: part for part in (families, prior, noise, weights, missing, variational, intervals, test)}

@@ -4,6 +4,7 @@ From three successive mixtures a run leaps along their path (SQUAREM; Varadhan a
 if the EM step after it has raised the objective, so the steps of a run never fall.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -92,23 +93,21 @@ class Ascent:
         yield
 
     def _record(self, step: Step) -> None:
-        self.steps.append(replace(step, iteration=len(self.steps)))
+        self.steps.append(Step(len(self.steps), step.mixture, step.log_likelihood, step.objective, False, step.floored))
         self.passes += 1
 
 
 def _leap(points: Points, method: Method, path: list[Mixture], reach: float) -> tuple[Mixture | None, float]:
     """The mixture that the path points to, if that is a valid one and farther than a plain step, and how far."""
     last = path[-1]
-    parts = [np.array([getattr(mixture, part) for mixture in path]) for part in ("priors", "means", "covariances")]
-    firsts = [part[1] - part[0] for part in parts]
-    bends = [part[2] - part[1] - first for part, first in zip(parts, firsts, strict=True)]
-    bend = _squared_size(last, *bends)
-    length = min(np.sqrt(_squared_size(last, *firsts) / bend), reach) if bend > 0 else 0.0
+    flat = np.concatenate([part for at in path for part in (at.priors, at.means, at.covariances)], axis=None)
+    flat = flat.reshape(3, -1)
+    changes = flat[1:] - flat[:2]
+    changes[1] -= changes[0]  # the first step, and how the second differs from it
+    first, bend = _squared_sizes(last, *_unpacked(changes, last)).tolist()
+    length = min(math.sqrt(first / bend), reach) if bend > 0 else 0.0
     while length > 1.2:
-        priors, means, covariances = (
-            part[0] + 2 * length * first + length**2 * bend
-            for part, first, bend in zip(parts, firsts, bends, strict=True)
-        )
+        priors, means, covariances = _unpacked(flat[0] + 2 * length * changes[0] + length**2 * changes[1], last)
         if (priors >= 0.1 * last.priors).all() and _keeps_its_width(covariances, last):
             noise = last.noise and replace(last.noise, weight=float(priors[-1] / priors.sum()))
             return shaped(points, method, priors[: last.k], means, covariances, noise, last.factors), length
@@ -116,12 +115,23 @@ def _leap(points: Points, method: Method, path: list[Mixture], reach: float) -> 
     return None, length
 
 
-def _squared_size(mixture: Mixture, priors: Floats, means: Floats, covariances: Floats) -> float:
-    """Of a change in the parameters, in the Fisher metric, which is the same in any units."""
+def _unpacked(flat: Floats, like: Mixture) -> tuple[Floats, Floats, Floats]:
+    """The priors, means and covariances that lie end to end along the last axis."""
+    terms, outer = like.k + (like.noise is not None), flat.shape[:-1]
+    means, covariances = flat[..., terms : terms + like.means.size], flat[..., terms + like.means.size :]
+    return (
+        flat[..., :terms],
+        means.reshape(outer + like.means.shape),
+        covariances.reshape(outer + like.covariances.shape),
+    )
+
+
+def _squared_sizes(mixture: Mixture, priors: Floats, means: Floats, covariances: Floats) -> Floats:
+    """Of changes in the parameters, in the Fisher metric, which is the same in any units."""
     whitening = mixture.factors.whitening
-    moved = np.square(whitening @ means[:, :, None]).sum(axis=(1, 2))
-    reshaped = np.square(whitening @ covariances @ whitening.mT).sum(axis=(1, 2))
-    return float(mixture.weights @ (moved + reshaped / 2) + priors @ (priors / (mixture.priors + 1e-300)))
+    moved = np.square(whitening @ means[..., None]).sum(axis=(2, 3))
+    reshaped = np.square(whitening @ covariances @ whitening.mT).sum(axis=(2, 3))
+    return (moved + reshaped / 2) @ mixture.weights + (priors * priors / (mixture.priors + 1e-300)).sum(axis=1)
 
 
 def _keeps_its_width(covariances: Floats, last: Mixture) -> bool:

@@ -3,22 +3,28 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
+from statistics import NormalDist
 
 import numpy as np
 
 from gmmviz.arrays import Floats
 from gmmviz.errors import InputError
-from gmmviz.model.em import Step, steps
+from gmmviz.model.em import steps
+from gmmviz.model.flaws import Judge
+from gmmviz.model.hunt import FAIR, FAIR_PASSES, Hunt, Trial
 from gmmviz.model.method import Method
 from gmmviz.model.mixture import Mixture, seeded
 from gmmviz.model.overlap import log_overlaps
 from gmmviz.model.points import Points
+from gmmviz.model.search import paced, search
+from gmmviz.model.swaps import Moves
 
 MOST_REPLICATES = 100_000
 MOST_ITERATIONS = 2000
 CELLS_BETWEEN_SNAPSHOTS = 100_000
 MOST_COUNTED_ROWS = 1e15
 MOST_SIMULATED_ROWS = 5_000_000
+SPLITS_TRIED = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +65,7 @@ class Bootstrap:
 class RatioTest:
     done: float
     k: int
-    statistic: float  # twice the gain in log-likelihood from K to K + 1 components; NaN until both are fitted
+    statistic: float  # twice the gain from K to K + 1 components, less any spike's; NaN until both are fitted
     simulated: tuple[float, ...]  # the same for tables drawn from the fit with K
     p_value: float
 
@@ -88,43 +94,59 @@ def bootstrap(
 
 def matched(mixture: Mixture, reference: Mixture) -> Mixture:
     """`mixture` with its components in the order that overlaps most with those of `reference`."""
-    from scipy.optimize import linear_sum_assignment
-
     overlaps = np.exp(log_overlaps(reference, mixture)) * np.sqrt(np.outer(reference.weights, mixture.weights))
-    return mixture.reordered(linear_sum_assignment(overlaps, maximize=True)[1])
+    order = overlaps.argmax(axis=1)
+    if len(set(order.tolist())) < len(order):
+        from scipy.optimize import linear_sum_assignment  # slow to import, and seldom needed
+
+        order = linear_sum_assignment(overlaps, maximize=True)[1]
+    return mixture.reordered(order)
 
 
 def ratio_test(points: Points, k: int, method: Method, replicates: int = 99, seed: int = 0) -> Iterator[RatioTest]:
     """Whether K + 1 components fit better than they would by chance if K were true (McLachlan, 1987).
 
-    Every simulated table gets the same search as the real one: a lesser search would make the p-value too small.
+    The real table and the simulated ones get the same brief search for K + 1: a better one for the real table alone
+    would make the p-value too small. A simulated table's K components are fitted from those it was drawn from. If that
+    misses their best fit, its gain is overstated, which can only raise the p-value.
     """
-    from gmmviz.model.search import search
-
     _check_replicates(replicates)
     if method.variational or method.locks:
         other = "variational Bayes" if method.variational else "locks"
         raise InputError(f"The likelihood-ratio test cannot be combined with {other}. Turn that off for the test.")
     points.require_room_for(k + 1)
     size = _counted_rows(points, k + 1, MOST_SIMULATED_ROWS)
-    state, table = RatioTest(0.0, k, np.nan, (), 1.0), points
+    state = RatioTest(0.0, k, np.nan, (), 1.0)
+    for found in search(points, k, method, seed):
+        yield replace(state, done=found.done / (replicates + 2))
+    null = found.optima[0].step.mixture
     for replicate in range(replicates + 1):
-        fits: list[Step] = []
-        for components in (k, k + 1):
-            # A coarse table drawn by chance may have too few distinct rows, and then gains nothing.
-            for found in search(table, table.distinct_rows(components), method, seed):
-                yield replace(state, done=(replicate + (len(fits) + 0.99 * found.done) / 2) / (replicates + 1))
-            fits.append(found.optima[0].step)
-        statistic = max(2 * (fits[1].log_likelihood - fits[0].log_likelihood), 0.0)
+        table = simulated_like(points, null, size, seeded(seed, replicate - 1)) if replicate else points
+        fewer = Trial(judge := Judge(table, method), null)
+        more = Hunt(judge, k + 1, seed)
+        for _ in paced(_one_more(fewer, more)):
+            yield state
+        statistic = max(2 * (_earned(more.best) - _earned(fewer)), 0.0) if more.trials else 0.0
         if replicate:
             simulated = (*state.simulated, statistic)
             as_large = sum(value >= state.statistic for value in simulated)
             state = replace(state, simulated=simulated, p_value=(1 + as_large) / (1 + len(simulated)))
         else:
-            state, null = replace(state, statistic=statistic), fits[0].mixture
-        if replicate < replicates:
-            table = simulated_like(points, null, size, seeded(seed, replicate))
-    yield replace(state, done=1.0)
+            state = replace(state, statistic=statistic)
+        state = replace(state, done=(replicate + 2) / (replicates + 2))
+        yield state
+
+
+def _earned(trial: Trial) -> float:
+    return trial.run.step.log_likelihood - float(trial.health.unearned.sum())
+
+
+def _one_more(fewer: Trial, more: Hunt) -> Iterator[None]:
+    """Finish a run, then try one more component from its most promising splits."""
+    yield from fewer.climb(FAIR, FAIR_PASSES)
+    # A coarse table drawn by chance may have too few distinct rows, and then gains nothing.
+    if more.points.distinct_rows(more.k) == more.k:
+        yield from more.sprint(islice(Moves(more.points, fewer.mixture, more.method).grown(), SPLITS_TRIED))
 
 
 def simulated_like(points: Points, mixture: Mixture, size: int, random: np.random.Generator) -> Points:
@@ -148,8 +170,8 @@ def simulated_like(points: Points, mixture: Mixture, size: int, random: np.rando
 
 def _corrected(tails: Floats, draws: Floats, estimate: Floats) -> Floats:
     """The shares (..., 2) at which the bias-corrected percentile interval ends (Efron, 1981)."""
-    from scipy.special import ndtr, ndtri
-
+    normal = NormalDist()
+    ndtr, ndtri = np.vectorize(normal.cdf), np.vectorize(normal.inv_cdf)
     below = 0.5 + np.sign(estimate - draws).sum(axis=0) / (2 * len(draws) + 2)
     return ndtr(2 * ndtri(below)[..., None] + ndtri(tails))
 

@@ -48,6 +48,10 @@ class Family:
         copies, sizes = {"I": 0, "E": 1, "V": k}, (1, columns - 1, columns * (columns - 1) // 2)
         return sum(copies[letter] * size for letter, size in zip(self.code, sizes, strict=True))
 
+    def own_parameters(self, columns: int) -> int:
+        """What each further component adds to `n_parameters`."""
+        return self.n_parameters(2, columns) - self.n_parameters(1, columns)
+
     def estimate(self, counts: Floats, covariances: Floats, floor: Floats, present: Factors | None = None) -> Estimate:
         """The family's covariances given each component's own, and which of them the floor holds up.
 

@@ -34,6 +34,13 @@ def split(mixture: Mixture, k: int) -> Mixture:
     return _appended(first, weight, mixture.means[k] + offset, half)
 
 
+def doubled(mixture: Mixture, k: int) -> Mixture:
+    """The same density with one more component: a copy of `k`, last, that takes half its weight."""
+    copy = mixture.reordered([k])
+    half = copy.weights[0] / 2, copy.means[0], copy.factors
+    return _appended(_replaced(mixture, k, *half), *half)
+
+
 def merged(mixture: Mixture, a: int, b: int) -> Mixture:
     """One component with the pair's weight, mean and covariance, in the earlier one's place."""
     _require(mixture, a, b)

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from gmmviz.arrays import Booleans, Floats
-from gmmviz.model.floor import clear_of, floored, floors_of
+from gmmviz.model.floor import clear_of, diagonal_factors, floored, floors_of
 from gmmviz.model.gaussians import Factors
 from gmmviz.model.variances import Rule
 
@@ -33,7 +33,7 @@ def pooled(rule: Rule, counts: Floats, own: Floats, floor: Floats, present: Fact
 
 def proportional(rule: Rule, counts: Floats, own: Floats, floor: Floats, present: Factors) -> Estimate:
     """One matrix times a volume each: the best matrix given the volumes, then the best volumes given the matrix."""
-    volumes = _volumes(present)
+    volumes = present.volumes
     volumes /= volumes.min()
     shared, _ = floored(_weighted_sum(counts / counts.sum() / volumes, own), floor)
     precision = shared.precisions[0]
@@ -52,8 +52,8 @@ def proportional(rule: Rule, counts: Floats, own: Floats, floor: Floats, present
 
 def axis_aligned(rule: Rule, counts: Floats, own: Floats, floor: Floats, present: Factors) -> Estimate:
     least = floor[None].repeat(len(counts), axis=0)
-    variances = rule(counts, own.diagonal(0, 1, 2), least, _volumes(present))
-    return Factors.of_variances(variances), _on_floor(variances, least)
+    variances = rule(counts, own.diagonal(0, 1, 2), least, present)
+    return diagonal_factors(variances, floor * ON_FLOOR)
 
 
 def spherical(rule: Rule, counts: Floats, own: Floats, floor: Floats, present: Factors) -> Estimate:
@@ -66,13 +66,13 @@ def own_axes(rule: Rule, counts: Floats, own: Floats, floor: Floats, present: Fa
     # Eigenvectors of columns in very different units are accurate only if the widest columns come first.
     order = own.diagonal(0, 1, 2).sum(axis=0).argsort()[::-1]
     axes = np.linalg.eigh(own.take(order, axis=1).take(order, axis=2))[1].mT.take(order.argsort(), axis=2)
-    return _along(axes, rule, counts, own, floor, _volumes(present))
+    return _along(axes, rule, counts, own, floor, present)
 
 
 def own_shapes(rule: Rule, counts: Floats, own: Floats, floor: Floats, present: Factors) -> Estimate:
     """Only the volume is shared, which no change of units alters, so a floor that binds is met in its own units."""
     if factors := clear_of(own, floor):
-        volumes = _volumes(factors)
+        volumes = factors.volumes
         stretches = counts @ volumes / counts.sum() / volumes
         if factors := clear_of(own * stretches[:, None, None], floor):
             return factors, np.zeros(len(counts), dtype=bool)
@@ -88,10 +88,10 @@ def shared_axes(rule: Rule, counts: Floats, own: Floats, floor: Floats, present:
     from gmmviz.model.rotation_loops import rotate
 
     axes = (_common_axes(present) if present.axes is None else present.axes).copy()
-    scatters, volumes = axes @ own @ axes.T, _volumes(present)
-    variances = rule(counts, scatters.diagonal(0, 1, 2), _least_along(axes, own, floor), volumes)
+    scatters = axes @ own @ axes.T
+    variances = rule(counts, scatters.diagonal(0, 1, 2), _least_along(axes, own, floor), present)
     rotate(axes, scatters, np.ascontiguousarray((counts / counts.sum())[:, None] / variances))
-    factors, bound = _along(axes, rule, counts, own, floor, volumes)
+    factors, bound = _along(axes, rule, counts, own, floor, present)
     return replace(factors, axes=axes), bound
 
 
@@ -104,11 +104,6 @@ def _weighted_sum(weights: Floats, matrices: Floats) -> Floats:
     return (total + total.mT) / 2
 
 
-def _volumes(factors: Factors) -> Floats:
-    """The geometric mean of each covariance's eigenvalues."""
-    return np.exp(factors.log_det_whitening * (-2 / factors.covariances.shape[1]))
-
-
 def _common_axes(factors: Factors) -> Floats:
     """The axes (rows) that the covariances share, if they do. Unequal weights keep two from summing to a sphere."""
     weights = np.sqrt(np.arange(2, len(factors.covariances) + 2)) / factors.covariances.trace(0, 1, 2)
@@ -117,14 +112,14 @@ def _common_axes(factors: Factors) -> Floats:
 
 def _least_along(axes: Floats, covariances: Floats, floor: Floats) -> Floats:
     """The floor's own variance along each axis, (K, D)."""
-    return ((axes * axes) @ floors_of(covariances, floor)[:, :, None])[:, :, 0]
+    return np.vecdot(axes * axes, floors_of(covariances, floor)[:, None])
 
 
-def _along(axes: Floats, rule: Rule, counts: Floats, own: Floats, floor: Floats, volumes: Floats) -> Estimate:
+def _along(axes: Floats, rule: Rule, counts: Floats, own: Floats, floor: Floats, present: Factors) -> Estimate:
     """The best covariances on given axes: the rows of (D, D) for all components, or of (K, D, D) for each."""
-    spreads, least = ((axes @ own) * axes).sum(axis=2), _least_along(axes, own, floor)
+    spreads, least = np.vecdot(axes @ own, axes), _least_along(axes, own, floor)
     for _ in range(4):
-        variances = rule(counts, spreads, least, volumes)
+        variances = rule(counts, spreads, least, present)
         roots = np.sqrt(variances)[:, :, None] * axes
         covariances = roots.mT @ roots
         if variances.max() < WELL_CONDITIONED * variances.min() and (

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numba import types
 
-from gmmviz.arrays import Floats
+from gmmviz.arrays import Booleans, Floats
 from gmmviz.jit import compiled, filled, given
 
 
@@ -42,3 +42,15 @@ def whiten(covariances: Floats, floor: Floats, least_share: float, whitening: Fl
                 return False
             log_dets[k] += math.log(inverse[i, i])
     return True
+
+
+@compiled(given(2), given(1), filled(3), filled(3), filled(1), filled(1, types.boolean))
+def whiten_diagonal(
+    variances: Floats, floor: Floats, covariances: Floats, whitening: Floats, log_dets: Floats, bound: Booleans
+) -> None:
+    """Fill in zeroed factors from (K, D) variances, and mark in `bound` the components that reach the floor."""
+    for k in range(len(variances)):
+        for i in range(len(floor)):
+            covariances[k, i, i], whitening[k, i, i] = variances[k, i], 1 / math.sqrt(variances[k, i])
+            log_dets[k] += math.log(whitening[k, i, i])
+            bound[k] |= variances[k, i] <= floor[i]

@@ -6,11 +6,14 @@ import numpy as np
 
 from gmmviz.arrays import Booleans, Floats, Integers
 from gmmviz.model.column_findings import column_findings, skewed_columns, survey_of, weights_of
+from gmmviz.model.criteria import deviance
+from gmmviz.model.edits import merged
 from gmmviz.model.em import Step
 from gmmviz.model.finding import Finding, Remedy, counted, named
 from gmmviz.model.flaws import LONE, Health, Judge, tail_distance
 from gmmviz.model.method import Method
 from gmmviz.model.mixture import Mixture
+from gmmviz.model.overlap import closest_pair
 from gmmviz.model.parallel import one_blas_thread
 from gmmviz.model.points import Points
 
@@ -26,6 +29,10 @@ BACKGROUND_SHARE = 0.2
 
 # How many times narrower than its columns' own spread a thin component is.
 THIN = 300.0
+# The Bhattacharyya distance between equal components that lie half a standard deviation apart.
+COINCIDENT = 0.5**2 / 8
+# A pair is no better than one component if it adds less than this to the log-likelihood.
+NO_BETTER = 2.0
 
 NOISE = Remedy("noise", "Add a noise component")
 
@@ -42,6 +49,8 @@ def findings(
         found += _too_few_rows(points, mixture, judge)
         crowded = any(finding.code == "too_few_rows" for finding in found)
         found += _faulty_components(judge, mixture, health, columns, crowded)
+        if step.converged:
+            found += _coincident(points, step, health)
         if not crowded:
             responsibilities = mixture.predict_proba(points.values[survey_of(points).sampled])
             found += skewed_columns(points, columns, responsibilities)
@@ -137,6 +146,22 @@ def _faulty_components(
             f"{rows[list(small)].min():.0f}) for a shape and spread that can be trusted.",
             small,
             remedy=_cure(small, health),
+        )
+
+
+def _coincident(points: Points, step: Step, health: Health) -> Iterator[Finding]:
+    """Components that start together get the same share of every row, so EM parts them too slowly to notice."""
+    mixture, present = step.mixture, np.flatnonzero(health.counts >= LONE)
+    if not (pair := closest_pair(mixture.reordered(present), COINCIDENT)):
+        return
+    first, second = present[list(pair)].tolist()
+    if step.log_likelihood + deviance(points, merged(mixture, first, second)) / 2 < NO_BETTER:
+        yield Finding(
+            "coincident_components",
+            f"{_subject((first, second), 'is', 'are')} almost the same, and fit no better than one would. Either "
+            "they started too close for EM to part them, or there are more components than groups.",
+            (first, second),
+            remedy=_reseed(second),
         )
 
 

@@ -32,6 +32,10 @@ FEW = 9
 SLIVER = 0.2
 # Squared distances, summed over a component's rows, by which it must lie beyond the others' farthest ordinary row.
 CLEAR = 25.0
+# Real tables have heavier tails than a Gaussian, so one or two rows must lie farther still to earn a component.
+LONE_CLEAR = 75.0
+# However many columns there are, this many rows do not fall on one point or line by chance.
+COINCIDENCE = 12
 # What the ripple from components sitting on a rounding grid can earn, per row and column.
 RIPPLE = 0.03
 
@@ -75,20 +79,23 @@ class Judge:
     def examine(self, step: Step) -> Health:
         mixture, (row, heavy_row) = step.mixture, self._row_weights
         counts = mixture.weights * self.points.total
+        nothing = np.zeros(mixture.k, dtype=bool)
+        if not step.floored and min(counts.tolist()) >= (self.needed + FEW if self.needed else LONE) * row:
+            return Health(counts, nothing, nothing, nothing, nothing, nothing, nothing, np.zeros(mixture.k))
         faded = counts < EMPTY_ROWS * min(row, 1.0)
         empty = faded & (not self.method.variational)
-        collapsed, on_grid = self._held_up(step)
+        collapsed, on_grid, rank = self._held_up(step)
         collapsed, on_grid = collapsed & ~faded, on_grid & ~faded
         # Half a row's grace, as responsibilities leak a little.
-        small = ~faded & (counts < (self.needed - 0.5) * np.where(collapsed, heavy_row, row))
+        needed_flat = np.minimum(self.needed, np.maximum(2 * (rank + 1), COINCIDENCE))
+        small = ~faded & (counts < np.where(collapsed, (needed_flat - 0.5) * heavy_row, (self.needed - 0.5) * row))
         small |= ~faded & (counts < LONE * row) & (not self.method.variational)
         few = ~faded & (counts < (self.needed + FEW) * row) & (self.needed > 0)
-        nothing = np.zeros(mixture.k, dtype=bool)
         if mixture.k == 1 or not (few | small | collapsed | on_grid | empty).any():
             return Health(counts, empty, small, collapsed, on_grid, nothing, nothing, np.zeros(mixture.k))
 
         pooled = Factors.from_roots(pooled_root(mixture))
-        thinness = 1 / np.linalg.norm(mixture.factors.whitening @ pooled.roots, 2, axis=(1, 2))
+        thinness = 1 / np.linalg.svd(mixture.factors.whitening @ pooled.roots, compute_uv=False)[:, 0]
         clear = self._clear(mixture, pooled, counts / row, ~faded)
         sliver = few & ~collapsed & (thinness < SLIVER)
         ripple = on_grid & (thinness > SLIVER / 2)
@@ -119,25 +126,26 @@ class Judge:
         """How many directions are held up by the floor even when one component covers all the rows."""
         return int(_directions_at(whole(self.points, self.method), self.points.spread.floor)[0])
 
-    def _held_up(self, step: Step) -> tuple[Booleans, Booleans]:
-        """The components that have collapsed, and those that only rounding holds up."""
+    def _held_up(self, step: Step) -> tuple[Booleans, Booleans, Floats]:
+        """Which components have collapsed, which only rounding holds up, and in how many directions each has spread."""
         spread, mixture = self.points.spread, step.mixture
         floored = np.zeros(mixture.k, dtype=bool)
         floored[list(step.floored)] = True
         if not step.floored:
-            return floored, floored
+            return floored, floored, np.full(mixture.k, mixture.columns)
         directions = _directions_at(mixture, spread.floor)
         if self._flat_directions:
             floored &= directions > self._flat_directions
         if not spread.rounding.any():
-            return floored, np.zeros_like(floored)
+            return floored, np.zeros_like(floored), mixture.columns - directions
         # Lowering the rounded columns' floor shows which directions are held by the other columns' alone.
         exact = np.where(spread.rounding > 0, 0.0, spread.floor)
         flat = _directions_at(whole(self.points, self.method), exact)[0] if self._flat_directions else 0
-        collapsed = floored & (_directions_at(mixture, exact) > flat)
+        exactly = _directions_at(mixture, exact)
+        collapsed = floored & (exactly > flat)
         # One that has shrunk in every direction far below the table's own spread is a pile, on a grid or not.
         collapsed |= floored & (directions == mixture.columns) & (spread.floor < (0.05 * spread.scale) ** 2).all()
-        return collapsed, floored & ~collapsed
+        return collapsed, floored & ~collapsed, mixture.columns - exactly
 
     def _clear(self, mixture: Mixture, pooled: Factors, rows: Floats, present: Booleans) -> Booleans:
         """Which components lie far beyond every other, by that one's own width and by the average width."""
@@ -149,13 +157,13 @@ class Judge:
         # Widths taken from few rows make distances look longer than they are.
         freedom = max(rows.sum() - mixture.k, 1.0)
         beyond = freedom * np.log1p(nearest / freedom) - tail_distance(mixture.columns, 1 / max(rows.sum(), 2.0))
-        return rows * beyond > CLEAR
+        return rows * beyond > np.where(rows < LONE, LONE_CLEAR, CLEAR)
 
 
 def rows_needed(method: Method, columns: int) -> int:
     """The rows below which a component's own covariance is mostly chance: 2(D + 1) for a full one."""
     family = method.family
-    own = family.n_parameters(2, columns) - family.n_parameters(1, columns)
+    own = family.own_parameters(columns)
     if not own or method.prior or method.variational:
         return 0
     if family.diagonal or own == 1:

@@ -25,6 +25,15 @@ def clear_of(covariances: Floats, floor: Floats) -> Factors | None:
     return factors if clear else None
 
 
+def diagonal_factors(variances: Floats, floor: Floats) -> tuple[Factors, Booleans]:
+    """Diagonal covariances from (K, D) variances, and which have a variance no greater than `floor`."""
+    components, columns = variances.shape
+    covariances, whitening = np.zeros((components, columns, columns)), np.zeros((components, columns, columns))
+    log_dets, bound = np.zeros(components), np.zeros(components, dtype=bool)
+    _loops().whiten_diagonal(np.ascontiguousarray(variances), floor, covariances, whitening, log_dets, bound)
+    return Factors(covariances, whitening, log_dets), bound
+
+
 @cache
 def _loops() -> ModuleType:
     from gmmviz.model import factor_loops

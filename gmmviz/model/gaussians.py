@@ -64,7 +64,9 @@ class Factors:
         return cls(covariances, whitening, np.add.reduce(np.log(whitening.diagonal(0, 1, 2)), axis=1))
 
     def take(self, places: Integers | Booleans) -> "Factors":
-        return Factors(self.covariances[places], self.whitening[places], self.log_det_whitening[places])
+        if places.dtype == bool:
+            places = places.nonzero()[0]
+        return Factors(self.covariances.take(places, 0), self.whitening.take(places, 0), self.log_det_whitening[places])
 
     def replaced(self, places: Integers | Booleans, new: "Factors") -> "Factors":
         """These factors with `new` ones at `places`."""
@@ -77,6 +79,11 @@ class Factors:
     def roots(self) -> Floats:
         """Upper triangular R such that R'R is each covariance."""
         return np.linalg.inv(self.whitening.mT)
+
+    @property
+    def volumes(self) -> Floats:
+        """The geometric mean of each covariance's eigenvalues."""
+        return np.exp(self.log_det_whitening * (-2 / self.covariances.shape[1]))
 
     @property
     def precisions(self) -> Floats:

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 from itertools import islice
 
-from gmmviz.model.criteria import information
 from gmmviz.model.flaws import Judge
 from gmmviz.model.hunt import Hunt
 from gmmviz.model.method import Method
@@ -16,6 +15,10 @@ Cell = tuple[int, Method]
 
 # These are quick and unlike one another. At each K they start afresh, and other families start from them.
 PILOTS = ("diag", "tied", "full")
+# A fit this near the lowest BIC may yet reach it by converging.
+CLOSE = 3.0
+# By this many components past the best K so far, the pilots try fewer starts and other families take one step.
+PAST = 3
 
 
 class Grid:
@@ -31,13 +34,20 @@ class Grid:
     def survey(self) -> Iterator[Cell | None]:
         """A brief fit in every cell. A cell is yielded once it has its fit."""
         others = sorted((method for method in self.methods if method not in self._pilots), key=self._richness)
+        best_k = self.ks[-1]
         for k in self.ks:
-            fresh = self._fresh_starts(k)
+            past = self.thrift and k >= best_k + PAST
+            fresh = self._fresh_starts(k, past)
             for method in (*sorted(self._pilots, key=self._richness), *others):
                 hunt = self.hunts[k, method]
-                yield from hunt.sprint(fresh if method in self._pilots else self._nearest(hunt), self._to_win(hunt))
-                if not hunt.best.health.flaw:
-                    self._lowest_bic = min(self._lowest_bic, _bic(hunt))
+                if method in self._pilots:
+                    yield from hunt.sprint(fresh, self._to_win(hunt))
+                elif past:
+                    yield from hunt.sprint(self._nearest(hunt)[-1:], passes=0)
+                else:
+                    yield from hunt.sprint(self._nearest(hunt), self._to_win(hunt))
+                if not hunt.best.health.flaw and _bic(hunt) < self._lowest_bic:
+                    self._lowest_bic, best_k = _bic(hunt), k
                 yield k, method
 
     def revisit(self, cell: Cell) -> Iterator[None]:
@@ -49,16 +59,23 @@ class Grid:
                 starts += islice(self._moves(self.hunts[k + 1, method]).shrunk(), 1)
             yield from hunt.attempt([*starts, *islice(hunt.starts, 1)], race=True)
 
-    def deepen(self, cell: Cell) -> Iterator[None]:
-        """Search one cell thoroughly, beginning with what its neighbours have found."""
+    def deepen(self, cell: Cell, *, briefly: bool) -> Iterator[None]:
+        """Search one cell thoroughly, beginning with its neighbours' fits. `briefly` stops halfway unless it leads."""
         hunt, (k, method) = self.hunts[cell], cell
         if hunt.effort.patience:
             starts = [other.best.mixture for other in self._leaders(k) if other is not hunt][:2]
             if k - 1 in self.ks:
                 starts += islice(self._moves(self.hunts[k - 1, method]).grown(), 1)
             yield from hunt.attempt(starts, race=True)
-            yield from hunt.restart(hunt.effort.restarts // 2, race=True)
-            yield from hunt.swap(min(hunt.effort.patience, 6))
+            restarts, patience = hunt.effort.restarts // 2, min(hunt.effort.patience, 6)
+            if briefly:
+                yield from hunt.restart(first := restarts // 3, race=True)
+                yield from hunt.swap(patience // 2)
+                if _bic(hunt) > self._lowest() + CLOSE:
+                    return
+                restarts -= first
+            yield from hunt.restart(restarts, race=True)
+            yield from hunt.swap(patience)
         yield from hunt.polish(1)
 
     def spread(self, cell: Cell) -> Iterator[None]:
@@ -74,17 +91,21 @@ class Grid:
             if rival is not hunt:
                 yield from rival.sprint([hunt.best.mixture], max(rival.best.merit, self._to_win(rival)))
 
-    def _fresh_starts(self, k: int) -> list[Mixture]:
+    def _fresh_starts(self, k: int, past: bool) -> list[Mixture]:
         """The best fit at K - 1 with a component split, and the first restarts of the richest pilot."""
         hunt = self.hunts[k, max(self._pilots, key=self._richness)]
-        starts = list(islice(hunt.starts, min(hunt.effort.restarts, 1 + (self.points.columns > 1))))
+        starts = list(islice(hunt.starts, min(hunt.effort.restarts, 1 + (self.points.columns > 1 and not past))))
         if k - 1 in self.ks and hunt.effort.patience:
             starts += islice(self._moves(self._leaders(k - 1)[0]).grown(), 1 + (len(self.methods) == 1))
         return starts
 
+    def _lowest(self) -> float:
+        sound = (hunt for hunt in self.hunts.values() if not hunt.best.health.flaw)
+        return min(map(_bic, sound), default=math.inf)
+
     def _to_win(self, hunt: Hunt) -> float:
         """The log-likelihood at which a cell would have the lowest BIC so far."""
-        return (_penalty(hunt) - self._lowest_bic) / 2 if self.thrift else -math.inf
+        return (hunt.penalty - self._lowest_bic) / 2 if self.thrift else -math.inf
 
     def _nearest(self, hunt: Hunt) -> list[Mixture]:
         """The best fit at a cell's K, and the best of those whose family differs from its own in one respect."""
@@ -105,8 +126,4 @@ class Grid:
 
 
 def _bic(hunt: Hunt) -> float:
-    return _penalty(hunt) - 2 * hunt.best.merit
-
-
-def _penalty(hunt: Hunt) -> float:
-    return information(0.0, hunt.method.n_parameters(hunt.k, hunt.points.columns), hunt.points.total)[0]
+    return hunt.penalty - 2 * hunt.best.merit

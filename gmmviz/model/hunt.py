@@ -7,7 +7,9 @@ from itertools import chain, islice
 import numpy as np
 
 from gmmviz.model.ascent import Ascent
-from gmmviz.model.em import Step
+from gmmviz.model.criteria import information
+from gmmviz.model.edits import doubled, split
+from gmmviz.model.em import ROUNDING, Step
 from gmmviz.model.flaws import Health, Judge
 from gmmviz.model.mixture import Mixture
 from gmmviz.model.restarts import varied_starts
@@ -52,13 +54,18 @@ class Trial:
 
     def __init__(self, judge: Judge, start: Mixture, times: int = 1) -> None:
         self.judge, self.run, self.times = judge, Ascent(judge.points, start, judge.method), times
-        self._examined: tuple[Step, Health] | None = None
+        self._examined: tuple[Step, Health, float] | None = None
+
+    def _examine(self) -> tuple[Step, Health, float]:
+        step = self.run.steps[-1]
+        if self._examined is None or self._examined[0] is not step:
+            health = self.judge.examine(step)
+            self._examined = step, health, step.objective - sum(health.unearned.tolist())
+        return self._examined
 
     @property
     def health(self) -> Health:
-        if self._examined is None or self._examined[0] is not self.run.step:
-            self._examined = self.run.step, self.judge.examine(self.run.step)
-        return self._examined[1]
+        return self._examine()[1]
 
     @property
     def mixture(self) -> Mixture:
@@ -67,7 +74,7 @@ class Trial:
     @property
     def merit(self) -> float:
         """The objective, less what spikes have added to it."""
-        return self.run.step.objective - float(self.health.unearned.sum())
+        return self._examine()[2]
 
     def climb(self, tolerance: float, passes: int, rival: float = -np.inf) -> Iterator[None]:
         return self.run.climb(tolerance * self.judge.points.total, passes, rival)
@@ -91,6 +98,7 @@ class Hunt:
         self.effort = Effort.of(judge, k)
         self.trials: list[Trial] = []  # best first
         self.tried = 0
+        self.penalty = information(0.0, self.method.n_parameters(k, self.points.columns), self.points.total)[0]  # BIC's
         self.starts = varied_starts(self.points, k, self.method, seed)
 
     @property
@@ -116,6 +124,18 @@ class Hunt:
             yield from trial.climb(ROUGH, passes, max(rival, self.best.merit) if self.trials else rival)
             if not self.trials or trial.run.step.objective > self.best.merit:
                 self._enter(trial)
+
+    def overtake(self, lesser: "Hunt", splits: int, passes: int) -> Iterator[None]:
+        """Do no worse than a fit with fewer components: by splitting them or, failing that, by copying them."""
+        target, mixture = lesser.best.merit, lesser.best.mixture
+        for _ in range(self.k - lesser.k - 1):
+            mixture = doubled(mixture, int(mixture.weights.argmax()))
+        heaviest = int(mixture.weights.argmax())
+        grown = islice(Moves(self.points, mixture, self.method).grown(), splits) if splits else ()
+        for start in chain(grown, (edit(mixture, heaviest) for edit in (split, doubled))):
+            yield from self.sprint([start], target, passes)
+            if self.best.merit >= target - ROUNDING * abs(target):
+                return
 
     def restart(self, restarts: int, *, race: bool) -> Iterator[None]:
         return self.attempt(islice(self.starts, restarts), race=race)

@@ -51,7 +51,7 @@ def expect(
     hard: bool = False,
 ) -> Statistics:
     """The sums over complete, C-ordered rows (N, D). With `hard`, each row goes wholly to its likeliest term."""
-    loops, terms = load(), gaussians.arguments
+    loops, terms, row_weights = load(), gaussians.arguments, _NO_WEIGHTS if weights is None else weights
     k, columns = gaussians.means.shape
     # A light component's few rows matter to it even where they are negligible to the rest.
     least = max(LOG_NEGLIGIBLE + min(0.0, *gaussians.log_weights.tolist()), LOG_UNDERFLOW)
@@ -59,13 +59,14 @@ def expect(
     anchors = gaussians.means
 
     def sums_of(rows: slice) -> tuple[float, float, Floats]:
-        sums = np.zeros((gaussians.terms, columns + 1, columns + 1))
-        row_weights = _NO_WEIGHTS if weights is None else weights[rows]
-        best, rest = loops.accumulate(values[rows], row_weights, *terms, least, anchors, variances_only, hard, sums)
+        sums = np.zeros((len(terms[0]), columns + 1, columns + 1))
+        best, rest = loops.accumulate(
+            values[rows], row_weights[rows], *terms, least, anchors, variances_only, hard, sums
+        )
         return best, rest, sums
 
     for _ in range(3):
-        (best, rest, sums), *others = map_blocks(sums_of, blocks)
+        (best, rest, sums), *others = map_blocks(sums_of, blocks) if len(blocks) > 1 else [sums_of(blocks[0])]
         for other in others:
             best, rest = best + other[0], rest + other[1]
             sums += other[2]

@@ -36,6 +36,9 @@ class Method:
         if self.variational:
             self._check_variational()
 
+    def __hash__(self) -> int:
+        return hash(self.covariance)  # a sweep looks its fits up by method, and those differ only in this
+
     def _check_variational(self) -> None:
         if self.prior:
             raise InputError("Variational Bayes cannot be combined with a MAP prior: it has its own. Turn one off.")

@@ -1,7 +1,6 @@
 """A Gaussian mixture: immutable, validated, in the data's own units."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,8 +10,8 @@ from gmmviz.arrays import Floats, Integers
 from gmmviz.errors import InputError
 from gmmviz.model import kernel
 from gmmviz.model.gaussians import Factors, Gaussians, Noise, log_of
-from gmmviz.model.patterns import Patterns
 from gmmviz.model.parallel import map_blocks, one_blas_thread
+from gmmviz.model.patterns import Patterns
 from gmmviz.model.points import MOST_COMPONENTS, as_rows, has_gaps
 
 # Thirds typed to six places pass; 0.33 three times does not.
@@ -95,7 +94,7 @@ class Mixture:
         """The weights of all terms: the Gaussians, then any noise."""
         return self.weights if self.noise is None else np.append(self.weights, self.noise.weight)
 
-    @cached_property
+    @property
     def gaussians(self) -> Gaussians:
         return Gaussians(log_of(self.weights), self.means, self.factors, self.noise)
 

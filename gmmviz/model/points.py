@@ -108,6 +108,8 @@ class Points:
     def distinct_rows(self, enough: int) -> int:
         """How many different rows there are, counting no further than `enough`."""
         size = 4 * enough
+        if len(set(self.complete_values[:size, 0].tolist())) >= enough:
+            return enough
         while (found := len(np.unique(self.complete_values[:size], axis=0))) < enough and size < self.rows:
             size *= 16
         return min(found, enough)

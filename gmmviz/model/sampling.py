@@ -10,6 +10,7 @@ from gmmviz.model.starts import make_start
 LEAST_ROWS = 5000
 ROWS_PER_COMPONENT_AND_COLUMN = 40
 PILOT_COMPONENTS = 12
+LIGHT = 0.02
 # Of the sample, the shares given to the very least likely rows and to the table's least likely twentieth.
 STRAYS, FRINGE = 0.08, 0.2
 
@@ -35,9 +36,13 @@ def stand_in(points: Points, k: int, seed: int) -> Points:
 
 
 def _pilot_log_density(points: Points, rows: np.ndarray, seed: int) -> np.ndarray:
-    """Of all rows, under a rough fit to some. Its components share one shape, so none can wrap itself round strays."""
+    """Of all rows, under a rough fit to some. Its components share one shape, so none can wrap itself round strays.
+
+    Light components are dropped, or a stray that happened to be among the rows would explain itself.
+    """
     some = Points(points.complete_values[rows], spread=points.spread)
     k = some.distinct_rows(PILOT_COMPONENTS)
     if k == 1:
         return -(points.complete_values != some.values[0]).sum(axis=1, dtype=float)
-    return make_start(some, k, Method("tied"), "k-means", seed).score_samples(points.complete_values)
+    pilot = make_start(some, k, Method("tied"), "k-means", seed)
+    return pilot.reordered(np.flatnonzero(pilot.weights > LIGHT)).score_samples(points.complete_values)

@@ -8,15 +8,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gmmviz.errors import InputError
+from gmmviz.model.annealing import anneal
 from gmmviz.model.em import TOLERANCE, Step
 from gmmviz.model.flaws import Judge
 from gmmviz.model.hunt import Hunt, Trial
 from gmmviz.model.method import Method
+from gmmviz.model.mixture import seeded
 from gmmviz.model.parallel import one_blas_thread
 from gmmviz.model.points import Points
 from gmmviz.model.sampling import stand_in
+from gmmviz.model.splits import has_knot
 
 SECONDS_BETWEEN_SNAPSHOTS = 0.05
+KNOT_SWAPS, ANNEALINGS = 2, 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +52,8 @@ def search(points: Points, k: int, method: Method, seed: int = 0) -> Iterator[Se
     def work() -> Iterator[None]:
         yield from rough.restart(rough.effort.restarts, race=rough.effort.optima == 1)
         yield from rough.swap(rough.effort.patience)
+        for turn in range(ANNEALINGS):
+            yield from anneal(rough, seeded(seed, 4, turn))
         yield from rough.polish(rough.effort.optima)
         if final is not rough:
             yield from finish(rough, final)
@@ -89,6 +95,13 @@ def finish(rough: Hunt, final: Hunt) -> Iterator[None]:
     for trial in rough.trials[:3]:
         if trial.merit >= rough.best.merit - doubt:
             yield from final.attempt([trial.mixture], race=True, times=trial.times)
+    # A sample holds too little of a small knot or pile to show it.
+    owners = final.best.mixture.predict(final.points.values)
+    for k in range(final.k if final.k > 1 and not final.points.spread.rounding.any() else 0):
+        yield
+        if has_knot(final.points, 1.0 * (owners == k)):
+            yield from final.swap(KNOT_SWAPS)
+            break
     yield from final.polish(1)
 
 
@@ -105,9 +118,10 @@ def optimum_of(trial: Trial) -> Optimum:
         # Means that differ only by rounding error, as in a constant column, leave the order to the next column.
         order = np.lexsort(((trial.mixture.means - points.spread.centre) / points.spread.scale).round(6).T[::-1])
         places = order.argsort().tolist()
-        steps = [
-            replace(step, mixture=step.mixture.reordered(order), floored=tuple(sorted(places[k] for k in step.floored)))
-            for step in steps
-        ]
+        if places != sorted(places):
+            steps = [
+                replace(at, mixture=at.mixture.reordered(order), floored=tuple(sorted(places[k] for k in at.floored)))
+                for at in steps
+            ]
     steps[-1] = replace(steps[-1], converged=trial.run.has_settled(TOLERANCE * points.total))
     return Optimum(tuple(steps), trial.times, trial.judge.examine(steps[-1]).flaw if trial.health.flaw else None)

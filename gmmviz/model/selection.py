@@ -8,7 +8,9 @@ from itertools import takewhile
 from gmmviz.errors import InputError
 from gmmviz.model.criteria import deviance, folds, information, overlap
 from gmmviz.model.em import Step
+from gmmviz.model.flaws import LONE
 from gmmviz.model.grid import Cell, Grid
+from gmmviz.model.hunt import SPRINT_PASSES, Hunt
 from gmmviz.model.method import Method
 from gmmviz.model.points import MOST_COMPONENTS, Points
 from gmmviz.model.sampling import stand_in
@@ -22,7 +24,9 @@ NEAR_TIE = 2.0
 MOST_REVISITED, MOST_DEEPENED = 12, 4
 # A brief fit contends if its score is within this, and one more for each parameter, of the best.
 REACH = 6.0
-PASSES_ON_ALL_ROWS = 4
+PASSES_ON_ALL_ROWS, CATCH_UP_PASSES = 4, 6
+# A smaller fall in log-likelihood is rounding error.
+SLACK = 1e-6
 SURVEY_SHARE = 0.7
 
 
@@ -100,8 +104,9 @@ class _Contest:
 
     def __init__(self, points: Points, ks: list[int], methods: list[Method], criterion: str, seed: int) -> None:
         self.points, self.criterion, self.seed = points, criterion, seed
-        plain = not (methods[0].hard or methods[0].prior or methods[0].variational)
-        self.thrift = plain and criterion == "bic" and len(methods) > 2
+        self.plain = not (methods[0].hard or methods[0].prior or methods[0].variational)
+        self.among_families = self.plain and criterion == "bic" and len(methods) > 1
+        self.thrift = self.among_families and len(methods) > 2
         self.grid = Grid(stand_in(points, ks[-1], seed), ks, methods, seed, thrift=self.thrift)
         on_sample = self.grid.points is not points
         self.finals = (Grid(points, ks, methods, seed, thrift=False) if on_sample else self.grid).hunts
@@ -123,15 +128,41 @@ class _Contest:
 
     def run(self) -> Iterator[object]:
         yield from self._survey()
-        for contender in self._contenders()[: min(MOST_REVISITED, 1 + len(self.candidates) // 3)]:
+        reach = self._reach()
+        for place, contender in enumerate(self._contenders()[: min(MOST_REVISITED, 1 + len(self.candidates) // 3)]):
+            if place >= MOST_DEEPENED and self._earned_score(contender) > reach:
+                break
             yield from self.grid.revisit(contender)
             yield from self._enter(contender)
         deepened: list[Cell] = []
+        while self._next_to_deepen(deepened) is not None:
+            yield from self._deepen(deepened)
+            if self.plain:
+                yield from self._keep_rising()
+
+    def _keep_rising(self) -> Iterator[None]:
+        """More components can always fit as well as fewer, so a sound fit that does not is a failure of the search."""
+        leaders: dict[Method, Hunt] = {}
+        splits, passes = (0, CATCH_UP_PASSES) if self.thrift else (2, SPRINT_PASSES)
+        for cell, hunt in self.finals.items():
+            lesser = leaders.setdefault(hunt.method, hunt)
+            if self.candidates[cell].flaw is None and hunt.best.merit < lesser.best.merit - SLACK:
+                on_sample = hunt is not self.grid.hunts[cell]
+                yield from hunt.overtake(lesser, *((0, CATCH_UP_PASSES) if on_sample else (splits, passes)))
+                self._score(cell)
+                if hunt.best.run.step.objective < lesser.best.merit - SLACK:
+                    flaw = self.candidates[cell].flaw or "it fits worse than fewer components do"
+                    self.candidates[cell] = replace(self.candidates[cell], flaw=flaw)
+            if hunt.best.merit > lesser.best.merit:
+                leaders[hunt.method] = hunt
+
+    def _deepen(self, deepened: list[Cell]) -> Iterator[None]:
         while (cell := self._next_to_deepen(deepened)) is not None:
             deepened.append(cell)
             self.done += (0.99 - self.done) / 3
+            briefly = self.among_families and cell != deepened[0] and deepened.count(cell) == 1
             before = self.grid.hunts[cell].best.merit
-            yield from self.grid.deepen(cell)
+            yield from self.grid.deepen(cell, briefly=briefly)
             if len(deepened) == 1 or self.grid.hunts[cell].best.merit > before + NEAR_TIE:
                 yield from self.grid.spread(cell)
             for other in self.grid.hunts:
@@ -171,18 +202,24 @@ class _Contest:
             return []
         return sorted((cell for cell in self.candidates if cell[0] > 1), key=self._earned_score)
 
+    def _reach(self) -> float:
+        """The score within which a brief fit contends."""
+        best = self.snapshot(0.0).best
+        assert best is not None
+        return best.scores[self.criterion] + REACH + best.method.n_parameters(best.k, self.points.columns)
+
     def _next_to_deepen(self, deepened: list[Cell]) -> Cell | None:
         best = self.snapshot(0.0).best
         assert best is not None
-        if (best.k, best.method) not in deepened:
+        if deepened.count((best.k, best.method)) < (1 if best.optimum.step.converged else 2):
             return best.k, best.method
-        limit = best.scores[self.criterion] + REACH + best.method.n_parameters(best.k, self.points.columns)
+        limit = self._reach()
         waiting = (cell for cell in self._contenders() if cell not in deepened and self._earned_score(cell) < limit)
         return next(waiting, None) if len(deepened) < MOST_DEEPENED else None
 
     def _enter(self, cell: Cell, *, polished: bool = False) -> Iterator[None]:
         """Score a cell's best fit, if that has changed."""
-        (k, method), rough, final = cell, self.grid.hunts[cell], self.finals[cell]
+        rough, final = self.grid.hunts[cell], self.finals[cell]
         if self._entered.get(cell) is rough.best.run.step and not polished:
             return
         self._entered[cell] = rough.best.run.step
@@ -190,6 +227,11 @@ class _Contest:
             yield from finish(rough, final)
         elif final is not rough:
             yield from final.sprint([rough.best.mixture], passes=PASSES_ON_ALL_ROWS)
+        self._score(cell)
+        yield
+
+    def _score(self, cell: Cell) -> None:
+        (k, method), final = cell, self.finals[cell]
         optimum = optimum_of(final.best)
         step = optimum.step
         bic, aic = information(step.log_likelihood, method.n_parameters(k, self.points.columns), self.points.total)
@@ -197,6 +239,9 @@ class _Contest:
         if self.criterion == "held-out":
             scores["held-out"] = self.held_out.get(cell, math.inf)
         else:
-            self._unearned[cell] = float(final.best.health.unearned.sum())
+            # A stray row is scored as if it had the others' covariance, so it is not charged for one of its own.
+            health, own = final.best.health, method.family.own_parameters(self.points.columns)
+            strays = int((health.clear & health.small & (health.counts < LONE)).sum())
+            refund = information(0.0, strays * own, self.points.total)[self.criterion == "aic"]
+            self._unearned[cell] = max(step.objective - final.best.merit - refund / 2, 0.0)
         self.candidates[cell] = Candidate(k, method, optimum, scores, optimum.flaw)
-        yield

@@ -6,6 +6,7 @@ import numpy as np
 
 from gmmviz.arrays import Booleans, Floats
 from gmmviz.model.kernel import weighted_moments
+from gmmviz.model.knots import LEAST_ROWS, knot_in
 from gmmviz.model.points import Points
 
 # A row with a smaller share in a component is no member of it.
@@ -26,13 +27,13 @@ class Split:
     values: Floats
     weights: Floats
     side: Booleans
-    pile: bool = False
+    tight: bool = False  # the smaller half is a pile or knot
 
     def halves(self) -> tuple[Floats, Floats, Floats]:
         """Each half's share, mean and covariance, the larger first."""
         moments = [weighted_moments(self.values[side], self.weights[side]) for side in (self.side, ~self.side)]
         counts, means, covariances = map(np.array, zip(*sorted(moments, key=lambda half: -half[0]), strict=True))
-        if not self.pile:
+        if not self.tight:
             # A few rows would start as a spike and stay one, so they borrow the larger half's shape.
             rows, columns = self.values.shape
             borrowed = columns / (columns + rows * counts[1] / counts.sum())
@@ -41,27 +42,47 @@ class Split:
 
 
 def splits_of(points: Points, shares: Floats) -> list[Split]:
-    """For a component with these responsibilities: the best cuts, core from halo, and a pile from the rest."""
-    members = np.flatnonzero(shares > LEAST_SHARE)
-    if len(members) < 2:
+    """For a component with these responsibilities: the best cuts, core from halo, and a pile or knot from the rest."""
+    if (members := _members(points, shares)) is None:
         return []
-    values = points.complete_values[members]
-    weights = shares[members] if points.weights is None else shares[members] * points.weights[members]
-    count, mean, covariance = weighted_moments(values, weights)
-    scale, chances = points.spread.scale, weights / count
-    variances, axes = np.linalg.eigh(covariance / np.outer(scale, scale))
-    spread = variances > max(1e-12 * variances[-1], 1e-24)
-    if not spread.any():
-        return []
-    white = (values - mean) / scale @ (axes[:, spread] / np.sqrt(variances[spread]))
+    values, weights, white = members
+    count = float(weights.sum())
+    chances = weights / count
     radii = np.einsum("nd,nd->n", white, white)
     cuts = _cuts(_telling_directions(white, radii, chances) @ white.T, chances)
     found = [Split(count * gain, values, weights, side) for gain, side in (*cuts, _core(radii, chances))]
     # A component that spans two groups can look Gaussian once its neighbours have taken the edges. It is heavy, though.
-    found[0] = replace(found[0], gain=found[0].gain + count * (CUT_BIAS + HEFT * min(1, HEAVY_ROWS / len(members))))
+    found[0] = replace(found[0], gain=found[0].gain + count * (CUT_BIAS + HEFT * min(1, HEAVY_ROWS / len(values))))
     if (pile := _largest_pile(values, radii, weights)) is not None:
-        found.append(Split(PILE_GAIN * weights[pile].sum() * white.shape[1], values, weights, pile, pile=True))
+        found.append(Split(PILE_GAIN * weights[pile].sum() * white.shape[1], values, weights, pile, tight=True))
+    elif knot := knot_in(white, weights):
+        found.append(Split(knot[0], values, weights, knot[1], tight=True))
     return [split for split in found if split.side.any() and not split.side.all()]
+
+
+def has_knot(points: Points, shares: Floats) -> bool:
+    """Whether a component with these responsibilities holds a knot or pile. This is far quicker than `splits_of`."""
+    if (members := _members(points, shares)) is None:
+        return False
+    values, weights, white = members
+    if len(values) < LEAST_ROWS:
+        return _largest_pile(values, np.square(white).sum(axis=1), weights) is not None
+    return knot_in(white, weights) is not None
+
+
+def _members(points: Points, shares: Floats) -> tuple[Floats, Floats, Floats] | None:
+    """A component's rows, their weights, and the rows whitened, with the longest axis last. None if all are alike."""
+    members = np.flatnonzero(shares > LEAST_SHARE)
+    if len(members) < 2:
+        return None
+    values, scale = points.complete_values[members], points.spread.scale
+    weights = shares[members] if points.weights is None else shares[members] * points.weights[members]
+    _, mean, covariance = weighted_moments(values, weights)
+    variances, axes = np.linalg.eigh(covariance / np.outer(scale, scale))
+    spread = variances > max(1e-12 * variances[-1], 1e-24)
+    if not spread.any():
+        return None
+    return values, weights, (values - mean) / scale @ (axes[:, spread] / np.sqrt(variances[spread]))
 
 
 def _telling_directions(white: Floats, radii: Floats, chances: Floats) -> Floats:

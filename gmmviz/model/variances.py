@@ -1,7 +1,7 @@
 """The likeliest variances along given axes, for each way of sharing volume and shape.
 
 Each rule takes the counts (K,), the components' own variances (K, D), the least allowed (K, D) and the present
-volumes (K,), and lowers the sum of count × (own / variance + log variance).
+covariances, and lowers the sum of count × (own / variance + log variance).
 """
 
 from collections.abc import Callable
@@ -9,39 +9,40 @@ from collections.abc import Callable
 import numpy as np
 
 from gmmviz.arrays import Floats
+from gmmviz.model.gaussians import Factors
 
-Rule = Callable[[Floats, Floats, Floats, Floats], Floats]
+Rule = Callable[[Floats, Floats, Floats, Factors], Floats]
 
 ALTERNATIONS = 2
 MOST_NEWTON_STEPS = 50
 
 
-def _varying_round(counts: Floats, own: Floats, least: Floats, volumes: Floats) -> Floats:
+def _varying_round(counts: Floats, own: Floats, least: Floats, present: Factors) -> Floats:
     return np.maximum(own.sum(axis=1), least.sum(axis=1))[:, None] * np.full(own.shape[1], 1 / own.shape[1])
 
 
-def _equal_round(counts: Floats, own: Floats, least: Floats, volumes: Floats) -> Floats:
+def _equal_round(counts: Floats, own: Floats, least: Floats, present: Factors) -> Floats:
     return np.full(own.shape, max((counts @ own).sum() / counts.sum(), least[0].sum()) / own.shape[1])
 
 
-def _varying(counts: Floats, own: Floats, least: Floats, volumes: Floats) -> Floats:
+def _varying(counts: Floats, own: Floats, least: Floats, present: Factors) -> Floats:
     return np.maximum(own, least)
 
 
-def _equal(counts: Floats, own: Floats, least: Floats, volumes: Floats) -> Floats:
+def _equal(counts: Floats, own: Floats, least: Floats, present: Factors) -> Floats:
     return np.maximum(counts @ own / counts.sum(), least.max(axis=0))[None].repeat(len(counts), axis=0)
 
 
-def _equal_shape(counts: Floats, own: Floats, least: Floats, volumes: Floats) -> Floats:
+def _equal_shape(counts: Floats, own: Floats, least: Floats, present: Factors) -> Floats:
     """There is no closed form: the best shape given the volumes alternates with the best volumes given the shape."""
-    shares = counts / counts.sum()
+    shares, volumes = counts / counts.sum(), present.volumes
     for _ in range(ALTERNATIONS):
         shape = np.maximum((shares / volumes) @ own, (least / volumes[:, None]).max(axis=0))
         volumes = np.maximum(own @ (1 / (len(shape) * shape)), (least / shape).max(axis=1))
     return volumes[:, None] * shape
 
 
-def _equal_volume(counts: Floats, own: Floats, least: Floats, volumes: Floats) -> Floats:
+def _equal_volume(counts: Floats, own: Floats, least: Floats, present: Factors) -> Floats:
     """Each component's own variances times one factor, or the floor where that is higher."""
     shares, columns = counts / counts.sum(), own.shape[1]
     own = np.maximum(own, 1e-9 * least)

@@ -25,7 +25,7 @@ def resampled(points, replicates, method=None, seed=0):
 
 @pytest.mark.parametrize("copies", [1, 9])
 def test_for_separate_groups_the_intervals_are_the_textbook_ones(copies):
-    points = Points(TRUTH.sample(500)[0], None if copies == 1 else np.full(500, copies))
+    points = Points(TRUTH.sample(800)[0], None if copies == 1 else np.full(800, copies))
     fit, result = resampled(points, 400)
     intervals, counts = result.intervals(), points.total * fit.weights[:, None]
     assert result.done == 1 and intervals.replicates == 400
@@ -67,6 +67,17 @@ def test_the_ratio_test_tells_two_groups_from_one():
     assert two.done == 1 and len(two.simulated) == 19 and two.p_value == 1 / 20 and two.statistic > 30
     one = last(ratio_test(Points(np.random.default_rng(0).normal(size=60)), 1, Method("tied"), replicates=9))
     assert one.p_value > 0.1
+
+
+def test_the_ratio_tests_p_values_are_uniform_when_k_is_right():
+    tables = (Points(TRUTH.sample(100, 50 + seed)[0][:, 1]) for seed in range(24))
+    p_values = [last(ratio_test(table, 2, Method("tied"), 3, seed)).p_value for seed, table in enumerate(tables)]
+    assert np.mean(p_values) == pytest.approx(0.625, abs=0.15)
+
+
+def test_components_nearest_to_the_same_one_are_still_matched_one_to_one():
+    reference, moved = Mixture([0.5, 0.5], [0, 2], [1, 1]), Mixture([0.5, 0.5], [9, 0.9], [1, 1])
+    assert matched(moved, reference).means.ravel().tolist() == [0.9, 9]
 
 
 def test_simulated_tables_have_the_rounding_and_gaps_of_the_real_one():

@@ -82,7 +82,7 @@ def test_equal_volumes_on_the_floor_are_the_constrained_optimum(seed):
     direct = minimize(
         loss, np.ones(9), bounds=[(low, None) for low in np.log(least).flat], constraints=equal, tol=1e-10
     )
-    variances = RULES["EV"](counts, own, least, np.ones(3))
+    variances = RULES["EV"](counts, own, least, None)
     assert (variances >= least).all() and variances.prod(axis=1) == pytest.approx(variances[0].prod())
     assert loss(np.log(variances)) == pytest.approx(direct.fun, abs=1e-5)
 

@@ -8,10 +8,13 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from gmmviz.errors import InputError
+from gmmviz.model.edits import reseeded
 from gmmviz.model.em import steps
 from gmmviz.model.findings import findings
 from gmmviz.model.method import Method
+from gmmviz.model.mixture import Mixture
 from gmmviz.model.points import Points
+from gmmviz.model.sampling import stand_in
 from gmmviz.model.search import best_fit
 from gmmviz.model.selection import information, sweep
 from gmmviz.model.starts import from_groups
@@ -109,3 +112,30 @@ def test_fresh_tables_are_fitted_as_well_as_from_their_true_groups(kind, seed):
     assert adjusted_rand_score(truth.mixture.predict(X), optimum.step.mixture.predict(X)) > 0.95
     codes, wanted = set(findings_of(points, optimum, method)), awkward.KINDS[kind]
     assert codes & wanted if wanted else not codes
+
+
+@pytest.mark.parametrize(("kind", "columns", "rows"), [("knot", 3, 40_000), ("knot", 12, 3000), ("pile", 20, 2000)])
+def test_a_small_tight_group_is_found_inside_a_large_one(kind, columns, rows):
+    random = np.random.default_rng(0)
+    groups = awkward.blobs(random, 2, columns, (rows // 2, rows // 2 + 1))
+    inner = groups[0][0] + (0.02 * random.normal(size=(60, columns)) if kind == "knot" else np.zeros((25, 1)))
+    mixture = best_fit(Points(np.vstack([*groups, inner])), 3, Method()).step.mixture
+    assert np.mean(mixture.predict(inner) == mixture.weights.argmin()) > 0.9
+    assert mixture.weights.min() * sum(map(len, groups)) == pytest.approx(len(inner), abs=6)
+
+
+def test_a_sample_keeps_a_stray_row_whatever_the_seed():
+    X = np.random.default_rng(0).normal(size=(15_000, 3))
+    X[7, 2] = -999
+    assert all(stand_in(Points(X), 2, seed).values.min() == -999 for seed in range(12))
+
+
+@pytest.mark.parametrize("apart", [1e-6, 1e-2])
+def test_tied_components_that_stall_together_are_reported(apart):
+    points, method = Points(np.vstack(awkward.blobs(np.random.default_rng(0), 2, 2, (100, 101)))), Method("tied")
+    centre = points.values.mean(axis=0)
+    *_, stalled = steps(points, Mixture([0.5, 0.5], [centre, centre + apart], [np.cov(points.values.T)] * 2), method)
+    (finding,) = findings(points, stalled, method, ["x", "y"])
+    assert (finding.code, finding.components) == ("coincident_components", (0, 1))
+    *_, cured = steps(points, reseeded(stalled.mixture, finding.remedy.component, points), method)
+    assert cured.log_likelihood == pytest.approx(best_fit(points, 2, method).step.log_likelihood, abs=0.01)

@@ -60,6 +60,20 @@ def test_a_real_collapse_can_win(kind):
     assert best.optimum.step.floored
 
 
+@pytest.mark.parametrize(("name", "covariances"), [("blobs", ["full"]), ("iris", ["diag", "EVE", "VEV"])])
+def test_a_sound_fit_is_never_worse_than_one_with_fewer_components(name, covariances):
+    sound = [candidate for candidate in swept(example(name), covariances=covariances).candidates if not candidate.flaw]
+    for family in covariances:
+        curve = [each.optimum.step.log_likelihood for each in sound if each.method.covariance == family]
+        assert len(curve) > 3 and np.diff(curve).min() > -1e-6
+
+
+def test_one_mild_outlier_does_not_win_a_component():
+    X = example("penguins")[:, [0, 2]]
+    X[:, 1] = np.log(X[:, 1])
+    assert swept(X, range(3, 7), ["tied"]).best.optimum.step.mixture.weights.min() * len(X) > 20
+
+
 def test_degenerate_fits_are_marked_and_k_above_the_distinct_rows_is_skipped():
     result = swept(np.random.default_rng(0).normal(size=(7, 2)))
     assert [candidate.k for candidate in result.candidates] == list(range(1, 8))
