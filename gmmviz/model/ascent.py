@@ -12,6 +12,7 @@ import numpy as np
 
 from gmmviz.arrays import Floats
 from gmmviz.model.em import NO_CHANGE, Step, steps
+from gmmviz.model.floor import clear_of
 from gmmviz.model.method import Method
 from gmmviz.model.mixture import Mixture
 from gmmviz.model.points import Points
@@ -108,7 +109,10 @@ def _leap(points: Points, method: Method, path: list[Mixture], reach: float) -> 
     length = min(math.sqrt(first / bend), reach) if bend > 0 else 0.0
     while length > 1.2:
         priors, means, covariances = _unpacked(flat[0] + 2 * length * changes[0] + length**2 * changes[1], last)
-        if (priors >= 0.1 * last.priors).all() and _keeps_its_width(covariances, last):
+        # No weight, and no variance in any direction, may fall below a tenth of what it was.
+        if (priors >= 0.1 * last.priors).all() and clear_of(
+            covariances - 0.1 * last.covariances, np.zeros(last.columns)
+        ):
             noise = last.noise and replace(last.noise, weight=float(priors[-1] / priors.sum()))
             return shaped(points, method, priors[: last.k], means, covariances, noise, last.factors), length
         length /= 2
@@ -132,11 +136,3 @@ def _squared_sizes(mixture: Mixture, priors: Floats, means: Floats, covariances:
     moved = np.square(whitening @ means[..., None]).sum(axis=(2, 3))
     reshaped = np.square(whitening @ covariances @ whitening.mT).sum(axis=(2, 3))
     return (moved + reshaped / 2) @ mixture.weights + (priors * priors / (mixture.priors + 1e-300)).sum(axis=1)
-
-
-def _keeps_its_width(covariances: Floats, last: Mixture) -> bool:
-    try:
-        np.linalg.cholesky(covariances - 0.1 * last.covariances)
-    except np.linalg.LinAlgError:
-        return False
-    return True

@@ -19,6 +19,8 @@ Estimate = tuple[Factors, Booleans]
 ON_FLOOR = 1 + 1e-9
 # Covariances whose variances differ by less than this ratio can be formed and then factored without loss.
 WELL_CONDITIONED = 1e6
+# Columns whose variances differ by less than this ratio are in like units.
+LIKE_UNITS = 100.0
 
 
 def separate(rule: Rule, counts: Floats, own: Floats, floor: Floats, present: Factors) -> Estimate:
@@ -63,9 +65,13 @@ def spherical(rule: Rule, counts: Floats, own: Floats, floor: Floats, present: F
 
 def own_axes(rule: Rule, counts: Floats, own: Floats, floor: Floats, present: Factors) -> Estimate:
     """Each component keeps its principal axes, matched with the others' in order of length."""
-    # Eigenvectors of columns in very different units are accurate only if the widest columns come first.
-    order = own.diagonal(0, 1, 2).sum(axis=0).argsort()[::-1]
-    axes = np.linalg.eigh(own.take(order, axis=1).take(order, axis=2))[1].mT.take(order.argsort(), axis=2)
+    widths = own.diagonal(0, 1, 2).sum(axis=0)
+    if max(listed := widths.tolist()) < LIKE_UNITS * min(listed):
+        axes = np.linalg.eigh(own)[1].mT
+    else:
+        # Eigenvectors of columns in very different units are accurate only if the widest columns come first.
+        order = widths.argsort()[::-1]
+        axes = np.linalg.eigh(own.take(order, axis=1).take(order, axis=2))[1].mT.take(order.argsort(), axis=2)
     return _along(axes, rule, counts, own, floor, present)
 
 

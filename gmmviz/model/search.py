@@ -95,11 +95,11 @@ def finish(rough: Hunt, final: Hunt) -> Iterator[None]:
     for trial in rough.trials[:3]:
         if trial.merit >= rough.best.merit - doubt:
             yield from final.attempt([trial.mixture], race=True, times=trial.times)
-    # A sample holds too little of a small knot or pile to show it.
-    owners = final.best.mixture.predict(final.points.values)
+    # A sample holds too little of a small knot, pile or line to judge it.
+    owners, health = final.best.mixture.predict(final.points.values), final.best.health
     for k in range(final.k if final.k > 1 and not final.points.spread.rounding.any() else 0):
         yield
-        if has_knot(final.points, 1.0 * (owners == k)):
+        if (health.collapsed[k] and not health.small[k]) or has_knot(final.points, 1.0 * (owners == k)):
             yield from final.swap(KNOT_SWAPS)
             break
     yield from final.polish(1)

@@ -6,7 +6,7 @@ import numpy as np
 
 from gmmviz.arrays import Booleans, Floats
 from gmmviz.model.kernel import weighted_moments
-from gmmviz.model.knots import LEAST_ROWS, knot_in
+from gmmviz.model.knots import knot_in
 from gmmviz.model.points import Points
 
 # A row with a smaller share in a component is no member of it.
@@ -65,9 +65,7 @@ def has_knot(points: Points, shares: Floats) -> bool:
     if (members := _members(points, shares)) is None:
         return False
     values, weights, white = members
-    if len(values) < LEAST_ROWS:
-        return _largest_pile(values, np.square(white).sum(axis=1), weights) is not None
-    return knot_in(white, weights) is not None
+    return bool(knot_in(white, weights)) or _largest_pile(values, np.vecdot(white, white), weights) is not None
 
 
 def _members(points: Points, shares: Floats) -> tuple[Floats, Floats, Floats] | None:
