@@ -15,6 +15,7 @@ CIRCLE = np.column_stack((np.cos(_ANGLES), np.sin(_ANGLES)))
 PEN_UP = np.full((1, 2), np.nan)
 # Past this many components, marks and heavy lines would hide the points.
 MOST_MARKED = 40
+CROWDED_OPACITY = 0.45
 # A component with less than this share has faded, and is drawn faintly.
 FADED_WEIGHT = 0.002
 HANDLE_MASS = 0.95
@@ -51,10 +52,10 @@ def ellipses(scene: Scene, flat: Mixture, over_cloud: bool = False) -> list[Line
         for k, outline in enumerate(outlines(flat, mass)):
             faded = flat.weights[k] < FADED_WEIGHT and not crowded and k not in scene.marked
             width = 1.0 if crowded or faded else (2.0 if order == 0 else 1.25) + (k == scene.selected)
-            colour = rgba(scene.colour(k), 0.25 if faded else 1.0)
+            colour = rgba(scene.colour(k), 0.25 if faded else CROWDED_OPACITY if crowded else 1.0)
             if over_cloud and not crowded and order == 0:
                 lines.append(Line(outline, rgba(scene.theme.canvas), width + 2))
-            elif over_cloud:
+            elif over_cloud and not crowded:
                 red, green, blue = blend(np.array([[0.55, 0.45]]), (scene.colour(k), scene.theme.ink))[0].tolist()
                 colour, width = (red, green, blue, colour[3]), 1.0
             lines.append(Line(outline, colour, width))

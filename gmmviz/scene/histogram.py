@@ -128,6 +128,7 @@ def _curves(scene: Scene, mixture: Mixture, limits: Limits, tallest: float) -> l
     if scene.colours_from is not None:
         posteriors = scene.colours_from.predict_proba(x[:, None])
         shares, indices = by_colour(scene, posteriors, scene.colour_indices(scene.colours_from))
+        shapes.append(Line(curve(RESPONSIBILITY, np.zeros(len(x))), rgba(theme.border)))
         for share, index in zip(shares.T, indices, strict=True):
             shapes.append(
                 Line(curve(RESPONSIBILITY, np.where(share < 1e-4, np.nan, share)), rgba(theme.component(index)), 1.5)
