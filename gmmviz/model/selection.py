@@ -25,6 +25,8 @@ MOST_REVISITED, MOST_DEEPENED = 12, 4
 # A brief fit contends if its score is within this, and one more for each parameter, of the best.
 REACH = 6.0
 PASSES_ON_ALL_ROWS, CATCH_UP_PASSES = 4, 6
+# A small group often has a chance clump of a handful of rows, so such a component must earn this much more.
+HANDFUL, CLUMP = 5.5, 3.5
 # A smaller fall in log-likelihood is rounding error.
 SLACK = 1e-6
 SURVEY_SHARE = 0.7
@@ -244,4 +246,6 @@ class _Contest:
             strays = int((health.clear & health.small & (health.counts < LONE)).sum())
             refund = information(0.0, strays * own, self.points.total)[self.criterion == "aic"]
             self._unearned[cell] = max(step.objective - final.best.merit - refund / 2, 0.0)
+            rows = step.mixture.weights * max(self.points.total, self.points.rows)
+            self._unearned[cell] += CLUMP * self.plain * int(((rows >= LONE) & (rows < HANDFUL)).sum())
         self.candidates[cell] = Candidate(k, method, optimum, scores, optimum.flaw)

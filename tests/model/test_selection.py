@@ -52,6 +52,16 @@ def test_three_clicked_groups_of_twelve():
     assert chosen.count(3) >= 28
 
 
+@pytest.mark.parametrize("seed", [24, 45])
+def test_a_chance_clump_in_a_stretched_group_of_twelve_is_no_component(seed):
+    random, groups = np.random.default_rng(seed), []
+    for centre in [(0, 0), (6, 0), (3, 5)]:
+        angle = random.uniform(0, np.pi)
+        turn = [[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]]
+        groups.append(random.normal(size=(12, 2)) * random.uniform([0.5, 0.15], [1.2, 0.5]) @ turn + centre)
+    assert swept(np.vstack(groups), range(2, 7), families_for(2)).best.k == 3
+
+
 @pytest.mark.parametrize("kind", [awkward.sentinel, awkward.pile, awkward.line], ids=lambda kind: kind.__name__)
 def test_a_real_collapse_can_win(kind):
     X, labels, _ = awkward.table(kind, 7)
