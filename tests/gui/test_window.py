@@ -285,3 +285,11 @@ def test_only_an_ambiguous_file_opens_the_import_dialog(user, tmp_path):
     (tmp_path / "either.csv").write_text("5,13\n4,16\n5,15\n6,12\n")
     assert not user.open(tmp_path / "clear.csv").window.findChildren(QDialog)
     assert user.open(tmp_path / "either.csv").window.findChild(QDialog).isVisible() and user.document.data.rows == 3
+
+
+def test_typing_into_a_table_that_is_about_to_change_does_nothing(launch):
+    user = launch(groups(), 3)
+    model = user.window.findChild(QWidget, "components").model()
+    user.window.findChild(QSpinBox, "k").setValue(2)
+    assert not model.setData(model.index(6, 0), "third") and not model.setData(model.index(7, 2), "1")
+    assert user.wait().document.mixture.k == 2 and user.document.names == ()

@@ -168,9 +168,15 @@ class ComponentModel(QAbstractTableModel):
             return number_text(value, spread / 10 ** (digits - 2))
         return significant(value, digits if 1e-3 < abs(value) < 1e7 else 2)
 
+    @property
+    def _outdated(self) -> bool:
+        """Whether the table, which follows a moment later, still shows a model that has been replaced."""
+        present, shown = self.bench.document.run, self._document.run
+        return present is None or shown is None or present.identity is not shown.identity
+
     def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:
         cell = self._cell(index)
-        if cell is None or self.draft is None or value == self.data(index, Role.EditRole):
+        if cell is None or self.draft is None or self._outdated or value == self.data(index, Role.EditRole):
             return False
         if cell[0] == "name":
             return self.bench.edit("Name component", components.named, cell[1], str(value))
@@ -182,6 +188,8 @@ class ComponentModel(QAbstractTableModel):
 
     def offer(self, draft: Draft) -> None:
         """Make `draft` the model if it is valid, or else keep it in the table, flagged."""
+        if self._outdated:
+            return
         try:
             mixture = draft.mixture()
         except InputError as error:
