@@ -32,10 +32,9 @@ from gmmviz.model.starts import STARTS, make_start
 Follow = Callable[[Iterable[Any], str], Any]
 
 USUAL_KS = range(1, 10)
+MOST_AUTOMATIC_K, MOST_FAMILIES_FURTHER = 36, 4
 VARIATIONAL_K = 10
 MOST_ITERATIONS = 10_000
-# Weights that sum to less are shares, not counts. With a sum of 1, BIC has no penalty at all.
-LEAST_TOTAL_WEIGHT = 10
 
 
 def _quietly(snapshots: Iterable[Any], description: str) -> Any:
@@ -90,17 +89,13 @@ def fit(
         ks, names, noise = [given.k], names or given.names, noise or given.mixture.noise is not None
         covariance = covariance or given.covariance
     plain = start is not None or iterations is not None or tolerance is not None
+    open_ended = ks is None and not variational
     if ks is None:
         ks = [points.distinct_rows(VARIATIONAL_K)] if variational else list(USUAL_KS)
     families = _families(covariance or ("full" if len(ks) == 1 else "all"), points.columns, variational)
     method = Method(families[0], hard=bool(hard), prior=prior, variational=bool(variational), noise=bool(noise))
     if isinstance(names, str) or len(names := listed(names)) > max(ks):
         raise InputError(f"Give a list of at most {max(ks)} names, one for each component.")
-    if len(ks) * len(families) > 1 and points.total < min(points.rows, LEAST_TOTAL_WEIGHT):
-        raise InputError(
-            f"The row weights sum to {points.total:.3g}, and models are compared as if that were the number of rows. "
-            "Scale them to sum to the number of observations, or give one K and one covariance type."
-        )
 
     kind, compared = None, None
     if plain:
@@ -110,7 +105,7 @@ def fit(
         first = given.mixture if given else make_start(points, ks[0], method, kind, seed)
         run = follow(_runs(points, first, method, iterations, tolerance), "EM").steps
     else:
-        run, method, compared = _best(points, ks, families, method, criterion, seed, follow)
+        run, method, compared = _best(points, ks, families, method, criterion, seed, follow, open_ended)
     result = Fit.of(
         points,
         run,
@@ -258,11 +253,27 @@ def _runs(
 
 
 def _best(
-    points: Points, ks: list[int], families: list[str], method: Method, criterion: str, seed: int, follow: Follow
+    points: Points,
+    ks: list[int],
+    families: list[str],
+    method: Method,
+    criterion: str,
+    seed: int,
+    follow: Follow,
+    open_ended: bool,
 ) -> tuple[Sequence[em.Step], Method, Sweep | None]:
     if len(ks) == len(families) == 1:
         return follow(search(points, ks[0], method, seed), "Searching").optima[0].steps, method, None
     compared = follow(sweep(points, ks, families, method, criterion, seed), "Comparing models")
+    # Nobody asked for K to stop here, so go on for as long as the largest wins.
+    while open_ended and compared.at_edge and (top := compared.best.k) < MOST_AUTOMATIC_K:
+        ks = list(range(top + 1, min(2 * top, MOST_AUTOMATIC_K) + 1))
+        if points.distinct_rows(top + 1) <= top:
+            break
+        leaders = sorted(compared.candidates, key=lambda each: (each.flaw is not None, each.scores[criterion]))
+        families = list(dict.fromkeys(each.method.covariance for each in leaders))[:MOST_FAMILIES_FURTHER]
+        further = follow(sweep(points, ks, families, method, criterion, seed), f"Comparing models to K = {ks[-1]}")
+        compared = replace(further, candidates=compared.candidates + further.candidates)
     return compared.best.optimum.steps, compared.best.method, compared
 
 

@@ -128,3 +128,11 @@ def test_shares_as_weights_cannot_choose_k():
 def test_spare_names_do_not_cost_the_fit():
     values = np.random.default_rng(0).normal(size=50)
     assert gmmviz.fit(values, [1, 2], "tied", names=["one", "two"]).names == ("one",)
+
+
+def test_with_no_k_the_choice_goes_past_nine_when_it_must():
+    random = np.random.default_rng(0)
+    centres = 9 * np.array([(x, y) for x in range(4) for y in range(3)]) + random.normal(size=(12, 2))
+    X = np.repeat(centres, 40, axis=0) + random.normal(size=(480, 2))
+    assert gmmviz.fit(X, covariance="tied").k == 12
+    assert gmmviz.fit(X, k=range(1, 5), covariance="tied").sweep.at_edge

@@ -119,7 +119,8 @@ def choice_words(fit: Fit) -> str:
         return f"not the model with the lowest {criterion} {among}, which is K = {best.k} {best.method.covariance}"
     ties = [f"K = {other.k} {other.method.covariance}" for other in sweep.near_ties]
     close = f"; close behind: {', '.join(ties[:4])}{', …' * (len(ties) > 4)}" if ties else ""
-    return f"the lowest {criterion} {among}{close}"
+    edge = "; no larger K was tried" * sweep.at_edge
+    return f"the lowest {criterion} {among}{close}{edge}"
 
 
 def transform_words(transform: Transform) -> str:

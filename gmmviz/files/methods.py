@@ -90,6 +90,7 @@ def _choice(fit: Fit) -> str:
     criterion = CRITERION_NAMES[sweep.criterion]
     flawed = sum(candidate.flaw is not None for candidate in sweep.candidates)
     aside = f", setting aside {flawed} degenerate" if best.flaw is None and flawed else ""
+    kinds += ", not in every combination" * (len(sweep.candidates) < len(ks) * len(families))
     compared = f"We compared {len(sweep.candidates)} models ({sizes}; {kinds}) by {criterion}{aside}"
     if (best.k, best.method) != (fit.k, fit.method):
         return f"{compared}; it favoured K = {best.k} with {best.method.covariance} covariance, not the model reported."

@@ -21,6 +21,8 @@ __all__ = ["CRITERIA", "Candidate", "Sweep", "information", "sweep"]
 CRITERIA = ("bic", "aic", "icl", "held-out")
 # Kass and Raftery (1995) count a smaller difference in BIC as no evidence to speak of.
 NEAR_TIE = 2.0
+# Weights that sum to less are shares, not counts. With a sum of 1, BIC has no penalty at all.
+LEAST_TOTAL_WEIGHT = 10
 MOST_REVISITED, MOST_DEEPENED = 12, 4
 # A brief fit contends if its score is within this, and one more for each parameter, of the best.
 REACH = 6.0
@@ -55,6 +57,12 @@ class Sweep:
         return next((candidate for candidate in eligible if candidate.scores[self.criterion] <= lowest + 1e-6), None)
 
     @property
+    def at_edge(self) -> bool:
+        """Whether the best has the largest of several Ks, so that a larger one might be better still."""
+        ks = {candidate.k for candidate in self.candidates}
+        return len(ks) > 1 and self.best is not None and self.best.k == max(ks)
+
+    @property
     def near_ties(self) -> tuple[Candidate, ...]:
         """The other sound fits that the criterion hardly tells from the best."""
         if (best := self.best) is None:
@@ -80,6 +88,11 @@ def sweep(
     methods = list(dict.fromkeys(replace(method, covariance=name) for name in covariances))
     if not methods:
         raise InputError("Choose at least one covariance type.")
+    if points.total < min(points.rows, LEAST_TOTAL_WEIGHT):
+        raise InputError(
+            f"The row weights sum to {points.total:.3g}, and models are compared as if that were the number of rows. "
+            "Scale them to sum to the number of observations, or give one K and one covariance type."
+        )
     possible = _possible(points, ks)
     yield Sweep(0.0, criterion, ())
     contest = _Contest(points, possible, methods, criterion, seed)

@@ -145,6 +145,7 @@ class ChooseKPanel(QWidget):
             ties = len(sweep.near_ties)
             lead = "Best" if sweep.done == 1 else "Best so far" if self._bench.tasks else "Best when stopped"
             near = f" {ties} more within {NEAR_TIE:g} (≈): too close to call." * bool(ties)
+            near += " That is the largest K tried: try more." * (sweep.done == 1 and sweep.at_edge)
             self._verdict.setText(f"{lead}: {_words(best, sweep.criterion).rstrip('.')}.{near}")
         lowest, listed, near_ties = best.scores[sweep.criterion], self._ranked[:MOST_LISTED], sweep.near_ties
         entries = [
