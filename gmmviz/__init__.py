@@ -7,10 +7,11 @@ from gmmviz.errors import InputError
 from gmmviz.version import __version__
 
 if TYPE_CHECKING:
-    from gmmviz.api import bootstrap, fit, load, plot, ratio_test, read, show, steps
+    from gmmviz.api import bootstrap, fit, load, plot, ratio_test, read, steps
     from gmmviz.files.classes import train
     from gmmviz.files.classes_file import load_classes
     from gmmviz.files.fit import Fit
+    from gmmviz.gui.app import show
     from gmmviz.model.bound import lower_bound
     from gmmviz.model.gaussians import Noise
     from gmmviz.model.mixture import Mixture
@@ -41,6 +42,7 @@ _HOMES = {
     "Noise": "model.gaussians",
     "load_classes": "files.classes_file",
     "lower_bound": "model.bound",
+    "show": "gui.app",
     "train": "files.classes",
 }
 

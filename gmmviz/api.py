@@ -190,13 +190,6 @@ def plot(fit: Fit | Mixture, X: Table | ArrayLike | None = None, ax: Any = None,
     return plot_on(scene_of(Fit.typed(fit) if isinstance(fit, Mixture) else fit, X, **view), ax)
 
 
-def show(X: Table | ArrayLike | None = None, k: int | None = None, block: bool = True) -> Any:
-    """Open the window, and return it. With `block` False this returns at once."""
-    from gmmviz.gui.app import show as open_window
-
-    return open_window(None if X is None else Table.from_array(X), k=k, block=block)
-
-
 def _ks(k: Any) -> list[int] | None:
     if k is None:
         return None

@@ -46,7 +46,7 @@ def main():
             "--start",
             "random points",
             "--seed",
-            "1",
+            "6",
             "-o",
             str(IMAGES / "em.gif"),
         ]

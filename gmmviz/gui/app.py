@@ -10,6 +10,8 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
+from numpy.typing import ArrayLike
+
 from gmmviz.data.examples import load_example
 from gmmviz.data.table import Table
 from gmmviz.errors import InputError
@@ -64,14 +66,15 @@ def warm_up() -> None:
 
 
 def show(
-    table: Table | None = None,
+    X: Table | ArrayLike | None = None,
+    k: int | None = None,
+    block: bool = True,
     *,
     path: Path | None = None,
     example: str | None = None,
-    k: int | None = None,
-    block: bool = True,
 ) -> Any:
-    """Open the window and return it; with `block`, only once it has closed."""
+    """Open the window on X, a file or an example, and return it: at once, or with `block` when it has closed."""
+    table = None if X is None else Table.from_array(X)
     if k is not None and not (isinstance(k, Integral) and 1 <= int(k) <= MOST_COMPONENTS):
         raise InputError(f"K must be a whole number from 1 to {MOST_COMPONENTS}, not {k!r}.")
     if example is not None:

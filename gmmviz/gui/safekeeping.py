@@ -1,7 +1,7 @@
 """Never lose work: projects, recent files, the modified mark, and copies to recover after a crash or a quit."""
 
+import os
 import time
-import uuid
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -75,7 +75,7 @@ class _Keeping:
     project: Path | None = None
     saved: object = None
     copied: object = None
-    name: str = field(default_factory=lambda: uuid.uuid4().hex)
+    name: str = field(default_factory=lambda: os.urandom(16).hex())
     lock: QLockFile | None = None
 
     @property
