@@ -101,10 +101,6 @@ class Points:
     def patterns(self) -> Patterns:
         return Patterns.of(self.values, self.weights)
 
-    def subset(self, rows: Integers) -> "Points":
-        """Some of the rows, under the same floor as the whole."""
-        return Points(self.values[rows], None if self.weights is None else self.weights[rows], self.spread)
-
     def distinct_rows(self, enough: int) -> int:
         """How many different rows there are, counting no further than `enough`."""
         size = 4 * enough

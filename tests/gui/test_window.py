@@ -293,3 +293,9 @@ def test_typing_into_a_table_that_is_about_to_change_does_nothing(launch):
     user.window.findChild(QSpinBox, "k").setValue(2)
     assert not model.setData(model.index(6, 0), "third") and not model.setData(model.index(7, 2), "1")
     assert user.wait().document.mixture.k == 2 and user.document.names == ()
+
+
+def test_parameters_and_figures_are_copied(launch):
+    user = launch(groups(), 3).run().choose("copy_json")
+    assert json.loads(QApplication.clipboard().text())["means"] == user.document.mixture.means.tolist()
+    assert user.choose("copy_figure") and QApplication.clipboard().image().size().toTuple() == (1300, 900)
