@@ -16,7 +16,7 @@ from gmmviz.model.agreement import confusion
 from gmmviz.model.class_choice import Plan, Work, choose, part, run
 from gmmviz.model.classifier import Classifier, joined
 from gmmviz.model.em import Step
-from gmmviz.model.labelled import Labelled
+from gmmviz.model.labelled import Labelled, count_distinct
 from gmmviz.model.method import Method
 from gmmviz.model.mixture import seeded
 from gmmviz.model.points import MOST_COMPONENTS, Points, as_rows
@@ -161,7 +161,7 @@ def _usable(
     if points.distinct_rows(2) == 1:
         raise InputError("All the labelled rows are identical, so nothing tells the classes apart.")
     rows = Labelled(values[kept], codes, units[kept], len(names), points.spread)
-    if rows.unit_counts.sum() > len(np.unique(rows.units)):
+    if rows.unit_counts.sum() > count_distinct(rows.units):
         raise InputError("A recording has rows of more than one class. Give each recording a number of its own.")
     return rows, names, notes
 

@@ -36,7 +36,7 @@ class Labelled:
 
     @cached_property
     def unit_counts(self) -> Integers:
-        return np.array([len(np.unique(self.units[rows])) for rows in self.members])
+        return np.array([count_distinct(self.units[rows]) for rows in self.members])
 
     def folds(self, count: int, enough_rows: int, random: np.random.Generator) -> list[Booleans]:
         """Disjoint parts to hold out, each a share of every class; only as many as it takes to hold `enough_rows`.
@@ -79,3 +79,8 @@ class Labelled:
             if squares.any():
                 variances[place] = squares.clip(max=np.quantile(squares[squares > 0], OUTLYING, method="lower")).mean()
         return variances
+
+
+def count_distinct(units: Integers) -> int:
+    """By sorting, which lets the window run meanwhile; `np.unique` hashes, and holds the interpreter throughout."""
+    return int(np.count_nonzero(np.diff(np.sort(units)))) + bool(len(units))
