@@ -34,7 +34,6 @@ from gmmviz.version import __version__
 from gmmviz.workbench import analyses, edits
 from gmmviz.workbench.bench import Bench, Notice
 from gmmviz.workbench.picture import status_of
-from gmmviz.workbench.player import FASTEST_GLIDE
 
 BUSY_MILLISECONDS, IDLE_MILLISECONDS = 2, 30
 # While frames stream, the panels take turns at this pace and leave the time to the canvas.
@@ -203,8 +202,7 @@ class Window(QMainWindow):
             refreshers = (self._refresh_controls, self.timeline.refresh, self._refresh_side)
             self._stale += [refresh for refresh in refreshers if refresh not in self._stale]
         now = time.monotonic()
-        streaming = now - self._pointed_at < 2 * PANEL_SECONDS or bench.in_gesture or bool(bench.tasks)
-        streaming = streaming or (player.running and player.speed > FASTEST_GLIDE)
+        streaming = now - self._pointed_at < 2 * PANEL_SECONDS or bench.streaming or bool(bench.tasks)
         if self._stale and (self._urgent or not streaming):
             while self._stale:
                 self._stale.pop(0)()

@@ -86,6 +86,7 @@ FAMILIES = {
 }
 _ALIASES = {alias.upper(): family for family in FAMILIES.values() for alias in (family.name, family.code)}
 _ALIASES.update(E=FAMILIES["tied"], V=FAMILIES["full"])
+FAMILIAR = tuple(FAMILIES)[:4]  # full, tied, diag and spherical
 
 
 def family_named(name: str) -> Family:

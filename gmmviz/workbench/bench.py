@@ -14,7 +14,7 @@ from gmmviz.workbench.document import Document
 from gmmviz.workbench.history import History
 from gmmviz.workbench.jobs import Crew, Job, Latest, Report
 from gmmviz.workbench.picture import Focus, Picture, scene_of
-from gmmviz.workbench.player import Player
+from gmmviz.workbench.player import FASTEST_GLIDE, Player
 
 Value = TypeVar("Value")
 NOTICE_SECONDS = 4.0
@@ -81,9 +81,7 @@ class Bench:
             self.focus = Focus()
         elif document.data is not old.data:
             self.focus = replace(focus, row=None, highlighted=None)
-        elif document.run is not old.run and (document.run and document.run.identity) is not (
-            old.run and old.run.identity
-        ):
+        elif document.run_identity is not old.run_identity:
             self.focus = replace(focus, highlighted=None)
         if self.focus.component is not None and (
             document.mixture is None or self.focus.component >= document.mixture.k
@@ -137,8 +135,8 @@ class Bench:
 
     def pause(self) -> None:
         """Stop on the step that the user saw, rather than on one still being drawn."""
-        seen, run = self.picture.document if self.picture else None, self.document.run
-        if self.player.running and seen and seen.run and run and seen.run.identity is run.identity:
+        seen = self.picture.document if self.picture else None
+        if self.player.running and seen and seen.run and seen.run_identity is self.document.run_identity:
             self.document = replace(self.document, half=min(seen.half, self.document.half))
         self.player.pause()
 
@@ -198,10 +196,13 @@ class Bench:
     @property
     def caught_up(self) -> bool:
         """Whether the last edit has been drawn, so that a gesture may make the next."""
-        shown, run = self.picture.document if self.picture else None, self.document.run
-        if shown is None or shown.data is not self.document.data:
-            return False
-        return (shown.run and shown.run.identity) is (run and run.identity)
+        shown, present = self.picture.document if self.picture else None, self.document
+        return shown is not None and shown.data is present.data and shown.run_identity is present.run_identity
+
+    @property
+    def streaming(self) -> bool:
+        """Whether frames come faster than anyone reads, so that panels may lag or leave out detail."""
+        return self.in_gesture or (self.player.running and self.player.speed > FASTEST_GLIDE)
 
     @property
     def busy(self) -> bool:
@@ -252,7 +253,7 @@ class Bench:
         extras = (
             document.method,
             document.replicates,
-            document.run and document.run.identity,
+            document.run_identity,
             theme,
             focus,
             paper,
@@ -260,7 +261,7 @@ class Bench:
         )
         self._painter.want(
             (key, extras),
-            lambda: Picture(document, paper, compose(scene_of(document, theme, focus, gliding), paper, memo)),
+            lambda: Picture(document, compose(scene_of(document, theme, focus, gliding), paper, memo)),
         )
 
     def _attend(self, task: Task) -> None:

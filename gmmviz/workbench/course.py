@@ -44,8 +44,7 @@ class Course:
 
     @property
     def _same_run(self) -> bool:
-        run, staged = self._bench.document.run, self._staged and self._staged.run
-        return (run and run.identity) is (staged and staged.identity)
+        return self._bench.document.run_identity is (self._staged.run_identity if self._staged else None)
 
     @property
     def _edited(self) -> bool:

@@ -61,6 +61,11 @@ class Document:
     identity: object = field(default_factory=object)  # the same through every edit, until other data is opened
 
     @property
+    def run_identity(self) -> object:
+        """The same for as long as one run is on stage, however it grows; None when there is no run."""
+        return self.run.identity if self.run else None
+
+    @property
     def index(self) -> int:
         return self.half // 2
 

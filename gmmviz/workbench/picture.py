@@ -8,7 +8,6 @@ from gmmviz.model.selection import information
 from gmmviz.scene.frame import Frame
 from gmmviz.scene.scene import Scene
 from gmmviz.scene.theme import LIGHT, Theme
-from gmmviz.scene.viewport import Paper
 from gmmviz.workbench.document import Document
 
 
@@ -28,7 +27,6 @@ class Picture:
     """A frame with the very document it was made from, so that nothing on screen describes another."""
 
     document: Document
-    paper: Paper
     frame: Frame
 
 

@@ -74,8 +74,7 @@ class Player:
     def collect(self, document: Document) -> Document:
         """The document with the steps computed since last time. A run that cannot start is dropped."""
         run = document.run
-        identity = run and run.identity
-        if identity is not self._identity or (run is not None and len(run.steps) != self._known):
+        if document.run_identity is not self._identity or (run is not None and len(run.steps) != self._known):
             self._begin(document)
         if run is None or (job := self._job) is None:
             return document
@@ -99,7 +98,7 @@ class Player:
         if self._job is not None:
             self._job.cancel()
         run = document.run
-        self._job, self._failure, self._identity, self.hit_limit = None, None, run and run.identity, False
+        self._job, self._failure, self._identity, self.hit_limit = None, None, document.run_identity, False
         self._first = self._known = 0 if run is None else len(run.steps)
         if run is not None and not run.finished:
             if document.data.rows:

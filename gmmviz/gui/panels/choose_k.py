@@ -9,7 +9,7 @@ from gmmviz.errors import InputError
 from gmmviz.gui.canvas.frame_view import FrameView, pixel_of
 from gmmviz.gui.panels.listing import Entry, Listing
 from gmmviz.gui.widgets import GAP, button, choice, column, described, label, put, row, tip_text, whole_number
-from gmmviz.model.covariance import FAMILIES, families_for
+from gmmviz.model.covariance import FAMILIAR, families_for
 from gmmviz.model.points import MOST_COMPONENTS
 from gmmviz.model.selection import CRITERIA, NEAR_TIE, Candidate, Sweep
 from gmmviz.scene.charts import CRITERION_NAMES, sweep_chart
@@ -99,7 +99,7 @@ class ChooseKPanel(QWidget):
         if not self._ks:
             return self._bench.complain(InputError("The least K is above the most. Swap them."))
         distinct = families_for(len(document.data.outputs))
-        names = [name for name in distinct if scope == "all" or name in tuple(FAMILIES)[:4]]
+        names = [name for name in distinct if scope == "all" or name in FAMILIAR]
         covariances = [document.method.covariance] if scope == "present" else names
         return analyses.choose_k(self._bench, self._ks, covariances, self._criterion.currentData())
 

@@ -21,7 +21,6 @@ from gmmviz.gui.working.sheet import USUAL_DIGITS, Request, Sheet, cell_text
 from gmmviz.workbench import analyses
 from gmmviz.workbench.bench import Bench
 from gmmviz.workbench.jobs import Latest
-from gmmviz.workbench.player import FASTEST_GLIDE
 
 PAGES: dict[str, tuple[str, Callable[[Request], Sheet]]] = {
     "Point": ("Bayes' rule for one point", point_sheet),
@@ -130,7 +129,7 @@ class WorkingPanel(QWidget):
         self._switch[self.page].setChecked(True)
         self._entry.setVisible(self.page == "Point" and document.mixture is not None)
         self._draw.setVisible(self.page == "Sample" and document.mixture is not None)
-        hurried = (bench.player.running and bench.player.speed > FASTEST_GLIDE) or bench.in_gesture
+        hurried = bench.streaming
         request = Request(document, focus, bench.theme, self._digits or USUAL_DIGITS, hurried, self._kept)
         model = (document.data, document.step, id(document.mixture), document.half, document.names)
         if not bench.player.awaits_first_step(document):
