@@ -134,9 +134,9 @@ def _curves(scene: Scene, mixture: Mixture, limits: Limits, tallest: float) -> l
                 Line(curve(RESPONSIBILITY, np.where(share < 1e-4, np.nan, share)), rgba(theme.component(index)), 1.5)
             )
         for order, cut in enumerate(cut_offs(scene, scene.colours_from, x).tolist()):
-            shapes.append(Line(np.array([[cut, 0], [cut, 0.95]]), rgba(theme.muted, 0.55)))
-            label = " " + number_text(cut, limits.width / 1000)
-            shapes.append(Text(cut, 0.93 - 0.04 * (order % 3), label, rgba(theme.muted), align="left"))
+            shapes.append(Line(np.array([[cut, 0], [cut, 0.92]]), rgba(theme.muted, 0.55)))
+            label = number_text(cut, limits.width / 1000)
+            shapes.append(Text(cut, 0.98 - 0.037 * (order % 2), label, rgba(theme.muted)))
     places = np.column_stack((mixture.means[:, 0], np.full(mixture.k, MARKS)))
     if scene.selected is not None:
         ends = places[scene.selected] + np.outer((-1, 1), (mixture.standard_deviations[scene.selected, 0], 0))
