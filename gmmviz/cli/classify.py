@@ -14,7 +14,6 @@ from gmmviz.files.atomic import check_destination
 from gmmviz.files.class_rows import classified_rows, identified_rows
 from gmmviz.files.classes_file import load_classes
 from gmmviz.fitting.classes import Classes
-from gmmviz.fitting.variables import chosen_columns
 from gmmviz.language import _
 
 HELP = _("Name the class of each row of a table, or the speaker of each recording.")
@@ -39,13 +38,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _table(classes: Classes, arguments: argparse.Namespace) -> None:
     table = options.table_of(arguments)
-    named = options.columns_named(arguments.columns, table)
-    columns = chosen_columns(table, named) if named else ()
-    if columns and len(columns) != len(classes.columns):
-        message = _("The classes have {wanted} columns, but {given} were named.")
-        raise InputError(message.format(wanted=len(classes.columns), given=len(columns)))
-    if set(columns) == set(classes.columns) and not classes.by_position:
-        columns = classes.columns
+    columns = options.columns_named(arguments.columns, table)
     options.deliver(classified_rows(table, classes, columns), arguments.output, (arguments.classes, arguments.file))
     options.mention_notes(table, columns or classes.columns)
 

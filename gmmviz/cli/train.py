@@ -11,7 +11,7 @@ from gmmviz.data.tabular import one_line, table_text
 from gmmviz.errors import InputError
 from gmmviz.files.atomic import check_destination, kind_of
 from gmmviz.files.class_rows import accuracy_words, class_table, confusion_table
-from gmmviz.fitting.classes import Classes, train_table
+from gmmviz.fitting.classes import Classes, labelled_problem, train_classes
 from gmmviz.fitting.settings import Settings
 from gmmviz.language import _
 from gmmviz.model.classify.training import PRIORS
@@ -29,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-k", type=options.numbers_of_components, help=_("Components in each class, or a choice: 3, 1-9 or 2,4,8."))
     add("--covariance", default="full", metavar="TYPE", help=_("full (the default), diag, or a code such as VEV."))
     add("--priors", choices=PRIORS, help=_("The default is observed for a table, and equal for speakers."))
+    add("--ignore-errors", action="store_true", help=_("Take the values as exact, although the table has errors."))
     options.add_declared(parser, Settings, "seed")
     add("-o", "--output", type=Path, metavar="CLASSES.json", help=_("Save the classes here."))
 
@@ -38,15 +39,9 @@ def run(arguments: argparse.Namespace) -> None:
         check_destination(arguments.output, [arguments.file])
         kind_of(arguments.output, ["json"])
     table = _table(arguments)
-    snapshots = train_table(
-        table,
-        arguments.label,
-        columns=options.columns_named(arguments.columns, table),
-        ks=arguments.k,
-        covariance=arguments.covariance,
-        priors=arguments.priors,
-        seed=arguments.seed,
-    )
+    problem, label = labelled_problem(table, arguments.label, options.columns_named(arguments.columns, table))
+    settings = arguments.k, arguments.covariance, arguments.priors, arguments.seed
+    snapshots = train_classes(problem.with_errors(not arguments.ignore_errors), label, *settings)
     classes = follow(snapshots, _("Training")).classes
     assert classes is not None
     if arguments.output is not None:

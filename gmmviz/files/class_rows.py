@@ -9,7 +9,7 @@ from gmmviz.data.audio.recordings import Heard
 from gmmviz.data.table import Table
 from gmmviz.data.tabular import Cell
 from gmmviz.files.rows import LEAST_POSTERIOR, Rows, apart_from, is_ascii, kept_as_text
-from gmmviz.fitting.classes import Classes, exact_cells
+from gmmviz.fitting.classes import Classes
 from gmmviz.language import _
 
 Grid = tuple[list[str], list[list[Cell]]]
@@ -19,13 +19,13 @@ def classified_rows(table: Table, classes: Classes, columns: Sequence[str] = ())
     """Every row and column of the table, then `predicted` and the posteriors, which a row with no values lacks."""
     import pyarrow as pa
 
-    values = exact_cells(table, columns or classes.columns_in(table))
+    known = classes.problem_for(table, columns).observations
     originals, names = [column.arrow() for column in table.columns], pa.array(classes.names)
     added = ["predicted", *(f"posterior_{name}" for name in classes.names)]
 
     def block(rows: slice) -> list[Any]:
-        empty = ~np.isfinite(values[rows]).any(axis=1)
-        posteriors = classes.classifier.predict_proba(values[rows])
+        empty = ~np.isfinite(known.values[rows]).any(axis=1)
+        posteriors = classes.classifier.predict_proba(known.take(rows))
         posteriors[posteriors < LEAST_POSTERIOR] = 0.0
         return [
             *(kept_as_text(cells[rows]) for cells in originals),

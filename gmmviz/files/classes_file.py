@@ -8,14 +8,14 @@ from gmmviz.data.audio import mfcc
 from gmmviz.errors import InputError
 from gmmviz.files.atomic import Destination, Protected, write_text
 from gmmviz.files.json_file import Json, check_version, json_text, read_json
-from gmmviz.files.model_file import mixture_from_json, mixture_to_json
+from gmmviz.files.model_file import mixture_from_json, mixture_to_json, variables_from_json, variables_to_json
 from gmmviz.fitting.classes import Classes, are_numbers
 from gmmviz.language import _
 from gmmviz.model.classify.classifier import Classifier
 from gmmviz.model.classify.training import Training
 from gmmviz.version import __version__
 
-FORMAT, VERSION = "gmmviz.classes", 1
+FORMAT, VERSION = "gmmviz.classes", 2
 
 
 def save_classes(classes: Classes, path: Destination, protect: Protected = ()) -> None:
@@ -43,12 +43,14 @@ def load_classes(path: Destination) -> Classes:
 
 def classes_to_json(classes: Classes) -> Json:
     training, classifier = classes.training, classes.classifier
+    # Version 1 takes every value as it stands, so it is written wherever that is right.
+    is_plain = classes.ignore_errors and not (classes.transform or classes.limits)
+    variables = {"columns": classes.columns, "by_position": classes.by_position}
     return {
         "format": FORMAT,
-        "version": VERSION,
+        "version": 1 if is_plain else VERSION,
         "written_by": f"gmmviz {__version__}",
-        "columns": classes.columns,
-        "by_position": classes.by_position,
+        **(variables if is_plain else variables_to_json(classes)),
         "audio": mfcc.SETTINGS if classes.from_audio else None,
         "label": classes.label,
         "numeric_labels": classes.numeric_labels,
@@ -101,13 +103,12 @@ def _classes(contents: Json) -> Classes:
     )
     return Classes(
         training,
-        _texts(contents["columns"]),
         str(contents["label"]),
         str(contents["covariance"]),
         int(figures["seed"]),
         from_audio=contents["audio"] is not None,
-        by_position=bool(contents["by_position"]),
         numeric_labels=bool(contents["numeric_labels"]) and are_numbers(names),
+        **{"ignore_errors": True, **variables_from_json(contents)},
     )
 
 

@@ -9,22 +9,27 @@ import numpy as np
 
 from gmmviz.arrays import Floats, Integers
 from gmmviz.data.audio import recordings as audio
+from gmmviz.data.column import listed_names
 from gmmviz.data.table import Column, Table
 from gmmviz.errors import InputError
-from gmmviz.fitting.matching import Names, aligned, as_table, has_columns, has_names, match_columns, quoted
-from gmmviz.fitting.variables import chosen_columns
+from gmmviz.fitting.limits import require_measured
+from gmmviz.fitting.matching import Names, aligned, as_table, has_columns, has_names
+from gmmviz.fitting.problem import Errors, Problem, with_error_columns
+from gmmviz.fitting.variables import Variables
 from gmmviz.language import _
 from gmmviz.model.classify import training as model
 from gmmviz.model.classify.classifier import Classifier
 from gmmviz.model.classify.training import Training
 from gmmviz.model.method import Method
+from gmmviz.model.observations.base import Observations
+from gmmviz.model.observations.errors import rows_with_errors
 from gmmviz.model.observations.rows import as_rows
 
 FilePath = str | os.PathLike[str]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Classes:
+class Classes(Variables):
     """A classifier with one mixture for each of C classes, as `gmmviz.train` and `gmmviz.load_classes` return it.
 
     Attributes
@@ -44,17 +49,16 @@ class Classes:
     """
 
     training: Training  # classes files keep all of it but the history
-    columns: tuple[str, ...]
     label: str = ""
     covariance: str = "full"
     seed: int = 0
     from_audio: bool = False  # the columns are MFCCs, and what is classified is a whole recording
-    by_position: bool = False  # the columns had no names of their own
     numeric_labels: bool = False  # `predict` gives numbers, as the labels were
     protected: tuple[FilePath | None, ...] = ()  # the files it was made from, which saving may not overwrite
 
     def __post_init__(self) -> None:
-        if not len(set(self.columns)) == len(self.columns) == self.classifier.columns:
+        named = self.columns if self.transform is None else self.transform.columns
+        if named != self.columns or len(set(named)) < len(named) or len(self.outputs) != self.classifier.columns:
             message = _("The mixtures have {columns} columns, which need one name each.")
             raise InputError(message.format(columns=self.classifier.columns))
 
@@ -83,19 +87,21 @@ class Classes:
     def notes(self) -> tuple[str, ...]:
         return self.training.notes
 
-    def columns_in(self, table: Table) -> tuple[str, ...]:
-        """The table's columns that stand for these, in order. A column of true classes is never one of them."""
+    def problem_for(self, table: Table, columns: Names = ()) -> Problem:
+        """Another table, read as the one trained on was. A column of true classes is never classified by."""
         if self.label in table.names and self.label not in self.columns:
             table = table.with_roles({self.label: "label"})
-        return match_columns(table, self.columns, self.by_position)
+        return Problem(table, **self.applied_to(table, columns))
 
-    def predict_proba(self, X: Any) -> Floats:
+    def predict_proba(self, X: Any, errors: Errors = None) -> Floats:
         """The posterior probability of each class.
 
         Parameters
         ----------
         X : array-like of shape (N, D), data frame or table; or a path, or a list of N paths
             Rows or, for speakers, recordings.
+        errors : array-like of shape (N, D) or (N, D, D), dict or bool, optional
+            As for `gmmviz.fit`. Classes that were trained with errors use a table's own by default.
 
         Returns
         -------
@@ -105,18 +111,17 @@ class Classes:
         paths = [X] if isinstance(X, str | os.PathLike) else X
         if isinstance(paths, list | tuple) and paths and all(isinstance(path, str | os.PathLike) for path in paths):
             return self.classifier.posteriors(np.array([self.evidence(path)[-1] for path in paths]))
-        if has_columns(X):
-            table = as_table(X)
-            return self.classifier.predict_proba(exact_cells(table, self.columns_in(table)))
-        return self.classifier.predict_proba(as_rows(X, len(self.columns)))
+        table = as_table(X) if has_columns(X) else Table.from_array(as_rows(X, len(self.columns)), self.columns)
+        problem = self.problem_for(with_error_columns(table, errors)).with_errors(aligned(errors, X))
+        return self.classifier.predict_proba(problem.observations)
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Any, errors: Errors = None) -> np.ndarray:
         """The most probable class.
 
         Parameters
         ----------
-        X : array-like of shape (N, D), data frame or table; or a path, or a list of N paths
-            Rows or, for speakers, recordings.
+        X, errors
+            Rows and their errors, or recordings, as for `predict_proba`.
 
         Returns
         -------
@@ -127,7 +132,7 @@ class Classes:
         if self.numeric_labels:
             numbers = labels.astype(float)
             labels = numbers.astype(int) if (numbers % 1 == 0).all() else numbers
-        return labels[self.predict_proba(X).argmax(axis=1)]
+        return labels[self.predict_proba(X, errors).argmax(axis=1)]
 
     def evidence(self, path: FilePath) -> Floats:
         """Each speaker's running total of log-likelihood through a recording.
@@ -174,6 +179,7 @@ def train(
     labels: Any = None,
     *,
     columns: Names = (),
+    errors: Errors = None,
     k: int | Sequence[int] | None = None,
     covariance: str = "full",
     priors: str | None = None,
@@ -190,6 +196,8 @@ def train(
         It is not needed for a folder, or for a table with just one column of labels.
     columns : str or list of str, optional
         The columns to classify by. The default is every column of measurements.
+    errors : array-like of shape (N, D) or (N, D, D), dict or False, optional
+        As for `gmmviz.fit`. The default is the table's own.
     k : int or list of int, optional
         The number of components in each class, or several to choose among on validation rows.
         The default is to choose from 1 to 16, or to 32 for speakers.
@@ -216,42 +224,44 @@ def train(
     if labels is not None and not isinstance(labels, str):
         table, labels = _with_labels(table, aligned(labels, X))
     ks = None if k is None else np.ravel(k).tolist()
-    *_earlier, last = train_table(
-        table, labels, columns=columns, ks=ks, covariance=covariance, priors=priors, seed=seed
-    )
+    problem, label = labelled_problem(with_error_columns(table, errors), labels, columns)
+    *_earlier, last = train_classes(problem.with_errors(aligned(errors, X)), label, ks, covariance, priors, seed)
     assert last.classes is not None
     return replace(last.classes, training=replace(last.classes.training, notes=table.notes + last.classes.notes))
 
 
-def exact_cells(table: Table, columns: Sequence[str]) -> Floats:
-    """The columns as (N, D) values. Classes have no likelihood for limits or bins, so those are refused."""
-    if (bounds := table.bounds(columns)) is not None:
-        message = _("Column '{name}' holds detection limits or bins, which classes cannot use. Leave it out.")
-        raise InputError(message.format(name=columns[int((bounds[0] < bounds[1]).any(axis=0).argmax())]))
-    return table.matrix(columns)
+def labelled_problem(table: Table, label: str | None = None, columns: Names = ()) -> tuple[Problem, str]:
+    """The columns to classify by, and the name of the one to learn."""
+    label = table.column(_only_label(table) if label is None else label).name
+    return Problem.of(table.with_roles({label: "label"}), columns=columns), label
 
 
-def train_table(
-    table: Table,
-    label: str | None = None,
-    *,
-    columns: Names = (),
+def train_classes(
+    problem: Problem,
+    label: str,
     ks: Sequence[int] | None = None,
     covariance: str = "full",
     priors: str | None = None,
     seed: int = 0,
 ) -> Iterator[Progress]:
     """A table of frames, as `audio.read_folder` gives, is trained and validated by recording."""
-    column = table.column(_only_label(table) if label is None else label)
-    table = table.with_roles({column.name: "label"})
-    chosen = chosen_columns(table, columns)
-    if column.name in chosen:
+    table, column = problem.table, problem.table.column(label)
+    if label in problem.columns:
         message = _("Column '{name}' is the label, so it cannot be one of the columns to classify by.")
-        raise InputError(message.format(name=column.name))
-    from_audio = chosen == audio.COLUMNS and audio.RECORDING in table.names
+        raise InputError(message.format(name=label))
+    if problem.weight_column is not None:
+        message = _("Classes cannot be trained with row weights. Give column '{name}' another role.")
+        raise InputError(message.format(name=problem.weight_column))
+    require_measured(problem.observations, problem.columns)
+    from_audio = problem.columns == audio.COLUMNS and audio.RECORDING in table.names
     names, codes = column.classes()
+
+    def relearn(rows: Integers) -> Observations:
+        learned = replace(problem, table=table.take(rows)).transformed(problem.recipe)
+        return replace(problem, transform=learned.transform).observations
+
     for training in model.train(
-        exact_cells(table, chosen),
+        problem.observations,
         codes,
         names,
         recordings=table.column(audio.RECORDING).classes()[1] if from_audio else None,
@@ -259,24 +269,20 @@ def train_table(
         covariance=covariance,
         priors=priors or ("equal" if from_audio else "observed"),
         seed=seed,
+        relearn=relearn if problem.recipe else None,
     ):
         if training.classifier is None:
             yield Progress(training.done)
-    unlabelled = replace(table, columns=tuple(other for other in table.columns if other.name != column.name))
-    yield Progress(
-        1.0,
-        Classes(
-            training,
-            chosen,
-            column.name,
-            Method(covariance).covariance,
-            int(seed),
-            from_audio,
-            by_position=chosen == table.features and not (has_names(table) and has_names(unlabelled)),
-            numeric_labels=column.numbers is not None and are_numbers(names),
-            protected=(table.source,),
-        ),
-    )
+    unlabelled = replace(table, columns=tuple(other for other in table.columns if other is not column))
+    variables = problem.model_variables | {
+        "by_position": problem.columns == table.features and not (has_names(table) and has_names(unlabelled)),
+        # Mixtures of values that were taken as exact have their errors in their own widths already.
+        "ignore_errors": not rows_with_errors(problem.observations),
+        "offered": (),
+    }
+    numeric = column.numbers is not None and are_numbers(names)
+    settings = Method(covariance).covariance, int(seed), from_audio, numeric, (table.source,)
+    yield Progress(1.0, Classes(training, label, *settings, **variables))
 
 
 def are_numbers(names: Sequence[str]) -> bool:
@@ -294,7 +300,7 @@ def _only_label(table: Table) -> str:
         if table.labels
         else _("The table has no column of labels. Name the one to learn (--label) from {names}.")
     )
-    raise InputError(message.format(names=quoted(table.labels or table.names)))
+    raise InputError(message.format(names=listed_names(table.labels or table.names, 20)))
 
 
 def _are_same(one: Column, other: Column) -> bool:

@@ -25,18 +25,14 @@ def holds_frames(data: Dataset) -> bool:
     return {audio.RECORDING, *audio.COLUMNS} <= set(data.table.names)
 
 
-def table_to_train(data: Dataset) -> Table:
-    """A table with the label column and `data.outputs`."""
+def label_to_learn(data: Dataset) -> str:
+    """The label column, if the data can be trained on."""
     if data.label_column is None:
         raise InputError(_("There are no classes yet. Paint some with the brushes, or choose a label column."))
-    if data.weight_column is not None:
-        raise InputError(_("Classes cannot be trained with row weights. Take the weights off in Data > Columns."))
     if holds_frames(data) and (data.columns != audio.COLUMNS or data.transform is not None):
         # Anything else would be held out frame by frame, and neighbouring frames would flatter the accuracy.
         raise InputError(_("Speakers are trained on all 13 MFCCs with no transform. Put them back in Data > Columns."))
-    if data.transform is None:
-        return data.table
-    return Table.from_array(data.values, data.outputs).with_column(data.table.column(data.label_column))
+    return data.label_column
 
 
 def with_speakers(document: Document, table: Table) -> Document:
@@ -46,8 +42,6 @@ def with_speakers(document: Document, table: Table) -> Document:
 
 def with_classes(document: Document, classes: Any, steps: Sequence[Step]) -> Document:
     """The run that led to `classes`, at its start. Each class takes the colour that its points have."""
-    if document.data.has_errors:  # classes are trained on the values as they were measured
-        document = replace(document, data=document.data.with_errors(False))
     classifier, labels = classes.classifier, document.data.labels
     known = labels is not None and set(classifier.names) <= set(labels[0])
     names = labels[0] if labels and known else classifier.names
@@ -65,11 +59,12 @@ def with_saved_classes(document: Document, classes: Any) -> Document:
     """Classes from a file, over the document's rows if it has any. Speakers replace other data."""
     old, joint = document.data, classes.classifier.joint
     if not old.rows or (classes.from_audio and not holds_frames(old)):
-        alone = edits.opened(document, Dataset.blank(classes.columns)).viewing(limits=None, equal_scales=False)
+        alone = edits.opened(document, Dataset.blank(classes.outputs)).viewing(limits=None, equal_scales=False)
         return with_classes(alone, classes, ())
     label = classes.label if classes.label in old.table.names else old.label_column
-    data = replace(old, columns=classes.columns_in(old.table), transform=None, label_column=label).prepared()
-    total = float(np.nansum(joint.score_samples(data.values)))
+    variables = classes.problem_for(old.table).variables | {"ignore_errors": classes.ignore_errors and old.has_errors}
+    data = replace(old, **variables, label_column=label).prepared()
+    total = float(np.nansum(joint.score_samples(data.observations)))
     return replace(with_classes(edits.with_columns(document, data), classes, [Step(0, joint, total, total)]), half=1)
 
 

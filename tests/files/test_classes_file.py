@@ -59,7 +59,7 @@ def test_labels_that_are_also_a_column_are_not_learned_from_themselves():
 @pytest.mark.parametrize(
     ("changes", "words"),
     [
-        ({"version": 2}, "newer gmmviz"),
+        ({"version": 3}, "newer gmmviz"),
         ({"version": "1"}, "damaged"),
         ({"format": "gmmviz.model"}, "goes with 'predict'"),
         ({"audio": {"rate": 16000}}, "other settings"),

@@ -25,6 +25,7 @@ LOADERS = {
     "model-v1.json": load_model,
     "model-v2.json": load_model,
     "classes-v1.json": load_classes,
+    "classes-v2.json": load_classes,
     "exercises-v1.json": load_class_set,
     "lesson-v1.gmmlesson": load_lesson,
     "project-v2.gmmviz": load_project,

@@ -22,7 +22,7 @@ from gmmviz.errors import InputError
 from gmmviz.files.classes_file import classes_to_json, load_classes
 from gmmviz.files.project import load_project, save_project
 from gmmviz.workbench import edits
-from gmmviz.workbench.classes import table_to_train
+from gmmviz.workbench.classes import label_to_learn
 from gmmviz.workbench.dataset import Dataset
 
 
@@ -198,11 +198,14 @@ def test_saved_classes_classify_alike_and_open_with_or_without_rows(pets, tmp_pa
     assert drop(pets.choose("new"), path).document.mixture == joint and len(cells(pets, "confusion")) == 2
 
 
-def test_transformed_columns_are_trained_as_shown_but_not_saved(pets):
+def test_transformed_columns_are_trained_as_shown_and_saved(pets, tmp_path):
     pets.bench.show(replace(pets.document, data=pets.document.data.transformed(Recipe(standardise=True)), run=None))
     mixture = push(pets.wait(), "train").document.mixture
     assert mixture.weights @ mixture.means == pytest.approx([0, 0], abs=1e-6)
-    assert not part(pets, "save_classes").isEnabled() and "transforms" in part(pets, "save_classes").toolTip()
+    push(pets.will_pick(path := tmp_path / "pets.json"), "save_classes")
+    pets.bench.show(replace(pets.document, data=pets.document.data.transformed(Recipe()), run=None))
+    opened = drop(pets.wait(), path).document
+    assert opened.mixture == mixture and opened.data.recipe.standardise
 
 
 def test_another_label_column_can_be_chosen(launch):
@@ -239,7 +242,7 @@ def test_synthetic_voices_say_what_they_are_and_are_told_apart(user):
     push(user.choose("classes", "speed_max"), "synthetic_voices")
     assert "No person spoke them" in part(user, "class_notes").text()
     with pytest.raises(InputError, match="all 13"):
-        table_to_train(replace(user.document.data, columns=("mfcc1", "mfcc2")))
+        label_to_learn(replace(user.document.data, columns=("mfcc1", "mfcc2")))
     push(user, "train")
     for seed in range(2):
         assert cells(push(user, "identify_synthetic"), "ranking")[0][0] == vowels.unknown_recording(seed)[0]

@@ -10,12 +10,12 @@ from gmmviz.data.audio.mfcc import Recording
 from gmmviz.data.table import Table
 from gmmviz.errors import InputError
 from gmmviz.files.classes_file import load_classes
-from gmmviz.fitting.classes import Progress, train_table
+from gmmviz.fitting.classes import Progress, train_classes
 from gmmviz.gui.storage.opening import MOST_NOTES
 from gmmviz.language import _, joined
 from gmmviz.workbench import analyses
 from gmmviz.workbench.bench import Bench, Notice
-from gmmviz.workbench.classes import table_to_train, with_classes, with_saved_classes, with_speakers
+from gmmviz.workbench.classes import label_to_learn, with_classes, with_saved_classes, with_speakers
 from gmmviz.workbench.document import Document
 from gmmviz.workbench.jobs import Report
 
@@ -23,10 +23,10 @@ from gmmviz.workbench.jobs import Report
 def train(bench: Bench, priors: str) -> None:
     """Train off the GUI thread, then play the fit from its start."""
     before = bench.document
-    data, settings = before.data, {"covariance": before.method.covariance, "priors": priors, "seed": before.seed}
 
     def snapshots(points: object) -> Iterator[Progress]:
-        return train_table(table_to_train(data), data.label_column, columns=data.outputs, **settings)  # type: ignore[arg-type]
+        label = label_to_learn(before.data)
+        return train_classes(before.data, label, None, before.method.covariance, priors, before.seed)
 
     def apply(document: Document, progress: Progress) -> Document:
         if progress.classes is None:

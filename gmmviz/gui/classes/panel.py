@@ -202,8 +202,6 @@ class ClassesPanel(QWidget):
         self._set_obstacle(
             "train", None if labelled else _("There are no labelled points yet: paint some, or open a file.")
         )
-        transformed = _("A classes file takes the columns as they are. Take the transforms off in Data > Columns.")
-        self._set_obstacle("save_classes", None if data.transform is None else transformed)
         self._buttons["probe_classes"].setChecked(self._canvas.tool == "probe")
         self._uses.setVisible(classes is not None)
         self._unknowns.setVisible(classes is not None and classes.from_audio)

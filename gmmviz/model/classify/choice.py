@@ -118,7 +118,7 @@ def _choose_k(
             ends.append((yield from part(work, place * len(training) + fold, len(ks) * len(training)))[-1])
         mixtures = [end.mixture for end in ends]
         if validated:
-            held = [held.values[held.members[code]] for _, held in splits]
+            held = [held.observations.take(held.members[code]) for _, held in splits]
             scores = np.concatenate(
                 [mixture.score_samples(values) for mixture, values in zip(mixtures, held, strict=True)]
             )
@@ -135,7 +135,7 @@ def _choose_k(
 
 def _brier_scores(classifier: Classifier, held: Labelled) -> Floats:
     """Each row's squared error of the posteriors: smoother than right or wrong, and unlike log-loss, bounded."""
-    errors = classifier.predict_proba(held.values)
+    errors = classifier.predict_proba(held.observations)
     errors[np.arange(len(errors)), held.codes] -= 1
     return np.square(errors).sum(axis=1)
 

@@ -12,7 +12,8 @@ from gmmviz.errors import InputError
 from gmmviz.language import _
 from gmmviz.model.gaussians import Factors, log_of
 from gmmviz.model.mixture import WEIGHT_TOLERANCE, Mixture
-from gmmviz.model.observations.rows import as_rows
+from gmmviz.model.observations.base import Observations
+from gmmviz.model.observations.rows import as_observations
 
 # The most that one frame counts against a class, in log-likelihood. A click, or a sound that no class was trained on,
 # lies far out in every mixture's tails, where the differences are huge and mean nothing.
@@ -56,9 +57,9 @@ class Classifier:
         """The class of each of `joint`'s components."""
         return np.repeat(np.arange(len(self.names)), self.ks)
 
-    def log_likelihoods(self, X: ArrayLike) -> Floats:
+    def log_likelihoods(self, X: ArrayLike | Observations) -> Floats:
         """Each row's log-density under each class, (N, classes)."""
-        rows = as_rows(X, self.columns)
+        rows = as_observations(X, self.columns)
         return np.column_stack([mixture.score_samples(rows) for mixture in self.mixtures])
 
     def log_odds(self, log_likelihoods: Floats) -> Floats:
@@ -71,11 +72,11 @@ class Classifier:
         odds = np.exp(scores - scores.max(axis=-1, keepdims=True))
         return odds / odds.sum(axis=-1, keepdims=True)
 
-    def predict_proba(self, X: ArrayLike) -> Floats:
+    def predict_proba(self, X: ArrayLike | Observations) -> Floats:
         """The posterior probability of each class for each row, (N, classes)."""
         return self.posteriors(self.log_likelihoods(X))
 
-    def predict(self, X: ArrayLike) -> Integers:
+    def predict(self, X: ArrayLike | Observations) -> Integers:
         """Each row's most probable class, as a place in `names`."""
         return self.predict_proba(X).argmax(axis=1)
 

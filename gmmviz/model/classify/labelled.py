@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from gmmviz.arrays import Booleans, Floats, Integers
+from gmmviz.model.observations.base import Observations
 from gmmviz.model.observations.points import Points
 from gmmviz.model.observations.spread import Spread
 
@@ -19,14 +20,19 @@ FLAT_SHARE = 0.01
 class Labelled:
     """Every class from 0 to `classes` - 1 has rows, except in a part that is held out."""
 
-    values: Floats
+    observations: Observations
     codes: Integers
     units: Integers  # rows of one unit, such as a recording's frames, stay together and are classified together
     classes: int
     spread: Spread  # of the whole table, so that all classes share one idea of each column's rounding
 
+    @property
+    def values(self) -> Floats:
+        return self.observations.values
+
     def take(self, rows: Booleans | Integers) -> "Labelled":
-        return replace(self, values=self.values[rows], codes=self.codes[rows], units=self.units[rows])
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.intp)
+        return replace(self, observations=self.observations.take(rows), codes=self.codes[rows], units=self.units[rows])
 
     @cached_property
     def members(self) -> list[Integers]:
@@ -60,14 +66,15 @@ class Labelled:
 
         A class with few rows for its columns says little of its own shape, so its floor rises to that whole variance.
         """
-        rows = self.values[self.members[code]]
+        known = self.observations.take(self.members[code])
+        rows = known.values
         counts, within = np.count_nonzero(~np.isnan(rows), axis=0), self._within_variances
         shares = np.maximum(share, (rows.shape[1] / np.maximum(counts, rows.shape[1])) ** 3)
         # Where no class varies, floors that differed would favour one class for no reason.
         floor = np.where(within > 0, shares * within, FLAT_SHARE * self.spread.scale**2)
         # A column that this class never has could hold anything that the others have.
         floor = np.where((counts == 0) & (within > 0), within + self.spread.scale**2, floor)
-        return Points(rows, None, replace(self.spread, floor=np.maximum(floor, self.spread.floor)))
+        return Points(known, None, replace(self.spread, floor=np.maximum(floor, self.spread.floor)))
 
     @cached_property
     def _within_variances(self) -> Floats:

@@ -4,13 +4,14 @@ The whole procedure, with its choice of K, is repeated inside each fold, so no r
 choice. It is then run once more on all the rows.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from gmmviz.arrays import Floats, Integers
+from gmmviz.data.column import listed_names
 from gmmviz.errors import InputError
 from gmmviz.language import _
 from gmmviz.model.classify.choice import Plan, Work, choose, part, run
@@ -20,8 +21,9 @@ from gmmviz.model.diagnostics.agreement import confusion
 from gmmviz.model.em import Step
 from gmmviz.model.method import Method
 from gmmviz.model.mixture import MOST_COMPONENTS, seeded
+from gmmviz.model.observations.base import Observations
 from gmmviz.model.observations.points import Points
-from gmmviz.model.observations.rows import as_rows
+from gmmviz.model.observations.rows import as_observations
 
 PRIORS = ("observed", "equal")
 MOST_CLASSES = 500
@@ -58,7 +60,7 @@ class Training:
 
 
 def train(
-    values: ArrayLike,
+    values: ArrayLike | Observations,
     codes: ArrayLike,
     names: Sequence[str],
     *,
@@ -68,16 +70,18 @@ def train(
     priors: str = "observed",
     seed: int = 0,
     measure: bool = True,
+    relearn: Callable[[Integers], Observations] | None = None,
 ) -> Iterator[Training]:
     """`codes` are places in `names`, or -1 for no class. A class with no rows is left out of the classifier.
 
     With `recordings`, an integer for each row, whole recordings are held out, classified and counted.
     Without `measure` there is no held-out accuracy, and the same classifier takes a fraction of the time.
+    For transformed rows, `relearn` gives all of them as a transform learned from only the rows named would make them.
     """
     if priors not in PRIORS:
         raise InputError(_("The priors must be 'observed' or 'equal', not {priors!r}.").format(priors=priors))
     method, random = Method(covariance), seeded(seed)
-    rows, names, notes = _usable(as_rows(values), np.asarray(codes), tuple(names), recordings)
+    rows, names, notes = _usable(as_observations(values), np.asarray(codes), tuple(names), recordings)
     default_ks, shares, enough = (
         (ROW_KS, ROW_SHARES, ENOUGH_TEST_ROWS) if recordings is None else (FRAME_KS, FRAME_SHARES, ENOUGH_TEST_FRAMES)
     )
@@ -89,16 +93,20 @@ def train(
             if recordings is None
             else _("Not in the held-out accuracy, having only one recording: {names}.")
         )
-        notes.append(note.format(names=_listed(lone)))
+        notes.append(note.format(names=listed_names(lone)))
 
     def work() -> Work[Training]:
         folds = rows.folds(FOLDS, enough, random) if measure else []
         table = np.zeros((rows.classes, rows.classes), dtype=np.intp)
         for place, held in enumerate(folds):
+            seen = rows
+            if relearn is not None:  # without recordings, each row's unit is its place among the given rows
+                known = relearn(rows.units[~held]).take(rows.units)
+                seen = replace(rows, observations=known, spread=known.spread(None))
             classifier, _runs, _share = yield from part(
-                _fit(rows.take(~held), plan, FOLD_ITERATIONS), place, len(folds) + 1
+                _fit(seen.take(~held), plan, FOLD_ITERATIONS), place, len(folds) + 1
             )
-            table += _confusion(classifier, rows.take(held), whole_recordings=recordings is not None)
+            table += _confusion(classifier, seen.take(held), whole_recordings=recordings is not None)
         classifier, runs, share = yield from part(_fit(rows, plan, MOST_ITERATIONS), len(folds), len(folds) + 1)
         counts = tuple(rows.unit_counts.tolist())
         return Training(1.0, classifier, _joint_history(runs, classifier.priors), table, counts, share, tuple(notes))
@@ -125,7 +133,7 @@ def _fit(rows: Labelled, plan: Plan, most_iterations: int) -> Work[tuple[Classif
 
 def _confusion(classifier: Classifier, held: Labelled, whole_recordings: bool) -> Integers:
     if not whole_recordings:
-        return confusion(held.codes, classifier.predict(held.values), held.classes, held.classes)
+        return confusion(held.codes, classifier.predict(held.observations), held.classes, held.classes)
     _units, first, places = np.unique(held.units, return_index=True, return_inverse=True)
     evidence = np.zeros((len(first), held.classes))
     np.add.at(evidence, places, classifier.frame_evidence(held.values))
@@ -146,9 +154,10 @@ def _joint_history(runs: list[list[Step]], priors: Floats) -> tuple[Step, ...]:
 
 
 def _usable(
-    values: Floats, codes: Integers, names: tuple[str, ...], recordings: ArrayLike | None
+    known: Observations, codes: Integers, names: tuple[str, ...], recordings: ArrayLike | None
 ) -> tuple[Labelled, tuple[str, ...], list[str]]:
     """The rows that have a class and a value, the classes that they have, and what was left out."""
+    values = known.values
     units = np.arange(len(values)) if recordings is None else np.asarray(recordings)
     if codes.shape != (len(values),) or units.shape != codes.shape:
         message = _("There are {rows:,} rows, and each needs one label (and one recording, if any has).")
@@ -166,13 +175,13 @@ def _usable(
     present, codes = np.unique(codes[kept], return_inverse=True)
     if absent := sorted(set(range(len(names))) - set(present.tolist())):
         note = _("Classes left out for having no usable rows: {names}.")
-        notes.append(note.format(names=_listed([names[code] for code in absent])))
+        notes.append(note.format(names=listed_names([names[code] for code in absent])))
     names = tuple(names[code] for code in present)
     _check_classes(names, np.bincount(codes))
-    points = Points(values[kept])
+    points = Points(known.take(np.flatnonzero(kept)))
     if points.distinct_rows(2) == 1:
         raise InputError(_("All the labelled rows are identical, so nothing tells the classes apart."))
-    rows = Labelled(values[kept], codes, units[kept], len(names), points.spread)
+    rows = Labelled(points.observations, codes, units[kept], len(names), points.spread)
     if rows.unit_counts.sum() > count_distinct(rows.units):
         raise InputError(_("A recording has rows of more than one class. Give each recording a number of its own."))
     return rows, names, notes
@@ -192,7 +201,7 @@ def _check_classes(names: tuple[str, ...], rows: Integers) -> None:
         )
     else:
         return
-    raise InputError(message.format(names=_listed(names), count=len(names), most=MOST_CLASSES))
+    raise InputError(message.format(names=listed_names(names), count=len(names), most=MOST_CLASSES))
 
 
 def _checked(ks: Sequence[int]) -> tuple[int, ...]:
@@ -200,7 +209,3 @@ def _checked(ks: Sequence[int]) -> tuple[int, ...]:
         message = _("The number of components must be a whole number from 1 to {most}.")
         raise InputError(message.format(most=MOST_COMPONENTS))
     return tuple(sorted(set(map(int, ks))))
-
-
-def _listed(names: Sequence[str]) -> str:
-    return ", ".join(map(repr, names[:10])) + (", …" if len(names) > 10 else "")
