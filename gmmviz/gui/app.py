@@ -60,6 +60,19 @@ def _check_system() -> None:
         raise InputError(message.format(packages=" ".join(missing)))
 
 
+def _own_application() -> Any:
+    """One that the taskbar or the Dock shows with gmmviz's icon, rather than Python's."""
+    from PySide6.QtWidgets import QApplication
+
+    from gmmviz.gui.style import application_icon
+
+    if sys.platform == "win32":  # the taskbar groups windows by this name, which is otherwise that of python.exe
+        ctypes.windll.shell32.SetCurrentProcessExplicitAppUserModelID("gmmviz.gmmviz")
+    application = QApplication(["gmmviz"])
+    application.setWindowIcon(application_icon())
+    return application
+
+
 def warm_up() -> None:
     """Load the compiled loops while the user is still placing points."""
     import gmmviz.model.kernels.complete
@@ -113,7 +126,7 @@ def show(
 
     from gmmviz.gui.language import prepare_language
 
-    application = QApplication.instance() or QApplication(["gmmviz"])
+    application = QApplication.instance() or _own_application()
     no_font = prepare_language(application)
     from gmmviz.gui.commands import MENUS
     from gmmviz.gui.window import Window

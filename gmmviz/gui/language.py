@@ -27,10 +27,18 @@ def prepare_language(application: QCoreApplication) -> str:
         use_language("en")
         return NO_FONT.format(language=QLocale.languageToString(locale.language()))
     QGuiApplication.setFont(font)
+    QLocale.setDefault(locale)
     translator = QTranslator(application)
     translator.load(locale, "qtbase", "_", QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath))
     application.installTranslator(translator)
     return ""
+
+
+def file_dialog_labels() -> str:
+    """Style rules for two labels of Qt's own file dialog, which its catalogues hold only without their access keys."""
+    labels = {"lookInLabel": "Look in:", "fileTypeLabel": "Files of type:"}
+    words = {name: QCoreApplication.translate("QFileDialog", text) for name, text in labels.items()}
+    return "".join(f'#{name} {{ qproperty-text: "{text}"; }}' for name, text in words.items() if text != labels[name])
 
 
 def language_name(code: str) -> str:

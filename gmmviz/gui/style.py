@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor, QIcon, QPainter, QPalette, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication, QWidget
 
+from gmmviz.gui.language import file_dialog_labels
 from gmmviz.scene.theme import Theme
 
 # In device pixels: enough for a sharp icon at 100%, 150% and 200%, and when presenting.
@@ -58,6 +59,7 @@ QFrame[card="warning"] {{ background: {canvas}; border: 1px solid {warning}; bor
 QCheckBox::indicator:unchecked, QTableView::indicator:unchecked {{
     width: 12px; height: 12px; border: 1px solid {grey}; border-radius: 2px; background: {canvas};
 }}
+QFileDialog QToolButton {{ background: #d8dce2; }}
 QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
 QToolTip {{ background: {canvas}; color: {ink}; border: 1px solid {border}; padding: 4px; }}
 """
@@ -79,9 +81,12 @@ def apply_theme(window: QWidget, theme: Theme, pixel_size: int | None = None) ->
     for each in (role.WindowText, role.Text, role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(theme.grey))
     QApplication.setPalette(palette)
-    sizes = f"* {{ font-size: {pixel_size}px; }} #status {{ font-size: {pixel_size - 4}px; }}" if pixel_size else ""
-    lesson = f"#lesson QLabel {{ font-size: {1.2 * QApplication.font().pointSizeF():.1f}pt; }}"
-    window.setStyleSheet(_SHEET.format(**vars(theme)) + (sizes or lesson))
+    sheet = _SHEET.format(**vars(theme)) + file_dialog_labels()
+    if pixel_size:
+        sheet += f"* {{ font-size: {pixel_size}px; }} #status {{ font-size: {pixel_size - 4}px; }}"
+    else:
+        sheet += f"#lesson QLabel {{ font-size: {1.2 * QApplication.font().pointSizeF():.1f}pt; }}"
+    window.setStyleSheet(sheet)
 
 
 @cache
@@ -104,7 +109,7 @@ def themed_icon(name: str, theme: Theme) -> QIcon:
 
 
 def application_icon() -> QIcon:
-    return QIcon(str(files("gmmviz.resources") / "icon.svg"))
+    return QIcon(str(files("gmmviz.resources") / "icons" / "gmmviz.svg"))
 
 
 @cache

@@ -229,6 +229,8 @@ class Window(QMainWindow):
         if self.lesson is not None:
             self.lesson.refresh()
         self.side.setVisible(not (self.presenting or (self.lesson and self.lesson.hides_side)))
+        # On a projector, a lesson's card has the buttons that its page needs, and the stage has the rest of the room.
+        self._foot.setVisible(not (self.presenting and self.lesson and not self.lesson.isHidden()))
 
     def _refresh_controls(self) -> None:
         for part in (self.commands, self._toolbar, self.stage, self._transport, self._notice, self._progress):

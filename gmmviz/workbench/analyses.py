@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from gmmviz.fitting.choice import compare
+from gmmviz.fitting.choice import FIRST_KS, compare, families_named
+from gmmviz.fitting.locked import compare_locked, possible_ks
 from gmmviz.fitting.screening import screened
 from gmmviz.language import _
 from gmmviz.model.groups.grouping import Grouping
@@ -59,9 +60,7 @@ def best_fit(bench: Bench) -> None:
             return document
         # Built on the document as it was, so that each interim best fit does not become a branch.
         shown = edits.with_steps(before, found.optima[0].steps, before.method)
-        # A locked component keeps its number, and so its name.
-        names = tuple(name * (k in dict(before.method.locks)) for k, name in enumerate(before.names))
-        return replace(shown, view=document.view, optima=found.optima, names=names if any(names) else ())
+        return replace(shown, view=document.view, optima=found.optima)
 
     held = before.mixture if before.method.locks else None
     follow(
@@ -71,6 +70,18 @@ def best_fit(bench: Bench) -> None:
 
 def with_candidate(document: Document, candidate: Candidate) -> Document:
     return replace(edits.with_steps(document, candidate.optimum.steps, candidate.method), optima=())
+
+
+def comparison(
+    document: Document, ks: Sequence[int] | None, covariances: Sequence[str], criterion: str = "bic"
+) -> Iterator[selection.Sweep]:
+    """As `gmmviz.fit` makes it. Every model keeps the locked values of the mixture on show."""
+    data, method, held = document.data, document.method, document.mixture
+    if not method.locks or method.k_means or held is None:
+        return compare(data, method, ks, covariances, criterion, document.seed)
+    families = families_named(covariances, held.columns, method.variational)
+    ks = possible_ks(ks or FIRST_KS, held, method)
+    return compare_locked(data.points, ks, families, method, held, criterion, document.seed)
 
 
 @dataclass(frozen=True)
@@ -88,14 +99,15 @@ def choose_k(
     title: str = "",
 ) -> None:
     """Compare models, load the best, and find its groups. The defaults are the automatic choice of `gmmviz.fit`."""
-    if ks is None and (narrower := screened(bench.document.data)) is not bench.document.data:
+    data = bench.document.data
+    if ks is None and not bench.document.method.locks and (narrower := screened(data)) is not data:
         if not bench.edit(_("Set columns aside"), edits.with_columns, narrower):
             return
         bench.notify(_("Set aside {columns}. The findings say why.").format(columns=", ".join(narrower.set_aside)))
-    data, method, seed = bench.document.data, bench.document.method, bench.document.seed
+    before = bench.document
 
     def snapshots(points: Points) -> Iterator[_Choice]:
-        for sweep in compare(data, method, ks, covariances, criterion, seed):
+        for sweep in comparison(before, ks, covariances, criterion):
             best = sweep.best if sweep.done == 1 else None
             grouping = None if best is None else find_groups(points, best.optimum.step.mixture, best.method).grouping
             yield _Choice(sweep.done, sweep, grouping)

@@ -104,7 +104,9 @@ def with_start_and_method(document: Document, start: Mixture | None, method: Met
 def with_steps(document: Document, steps: Sequence[Step], method: Method) -> Document:
     """The end of a run that a search has found."""
     run = Run(method, steps[0].mixture, document.start, document.seed, searched=True, steps=tuple(steps))
-    return replace(with_run(document, run, half=2 * len(steps) - 1), names=())
+    # A locked component keeps its number, and so its name.
+    names = tuple(name * (k in dict(method.locks)) for k, name in enumerate(document.names[: steps[0].mixture.k]))
+    return replace(with_run(document, run, half=2 * len(steps) - 1), names=names if any(names) else ())
 
 
 def with_branch(document: Document, branch: Run, index: int) -> Document:

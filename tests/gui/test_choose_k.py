@@ -7,7 +7,7 @@ import gmmviz
 from gmmviz.files.project import load_project, save_project
 from gmmviz.gui.dialogs.columns import ColumnsDialog
 from gmmviz.gui.panels.choose_k import ChooseKPanel
-from gmmviz.workbench import analyses
+from gmmviz.workbench import analyses, components
 from gmmviz.workbench.fits import fit_of
 
 X = np.random.default_rng(0).normal(np.repeat([(0, 0), (7, 0), (3, 6)], 60, axis=0))
@@ -59,3 +59,15 @@ def test_the_columns_dialog_tells_which_weights_they_are_and_asks_when_it_cannot
     user.push(ok).wait()
     save_project(user.document, tmp_path / "p.gmmviz")
     assert load_project(tmp_path / "p.gmmviz").data.points.total == user.document.data.points.total < len(X)
+
+
+def test_a_comparison_keeps_the_locked_values_and_names_as_fit_does(launch):
+    user = launch(X, 2)
+    user.bench.edit("", components.moved, 1, np.array([7.5, 0.5]))
+    user.bench.edit("", components.named, 1, "known")
+    user.bench.edit("", components.with_lock_toggled, 1, "mean")
+    analyses.choose_k(user.wait().bench, range(1, 5), ["full", "tied"])
+    fit = fit_of(user.wait().document)
+    same = gmmviz.fit(X, range(1, 5), ["full", "tied"], locks={(1, "mean"): (7.5, 0.5)})
+    assert (fit.k, fit.covariance, fit.bic) == (same.k, same.covariance, pytest.approx(same.bic, abs=0.01))
+    assert fit.mixture.means[1].tolist() == [7.5, 0.5] and user.document.name_of(1) == "known"

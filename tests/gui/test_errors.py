@@ -59,3 +59,12 @@ def test_points_slide_to_their_true_values_and_keep_their_errors_through_edits(u
     assert 0 < kept.sum() < 290
     assert (left.observations.errors[:-1] == errors[kept]).all()
     assert "converged" in user.run().status
+
+
+def test_points_slide_along_a_number_line_too(user, cases):
+    user.open(cases / "measurements" / "ages.csv").choose("step")
+    before = user.canvas.frame.places
+    QTest.keyClick(user.window.findChild(QSlider, "data_slide"), Qt.Key.Key_End)
+    after, document = user.wait().canvas.frame.places, user.document
+    assert after[:, :1] == pytest.approx(expected_values(document.data.observations, document.colours_from))
+    assert (after[:, 1] == before[:, 1]).all() and (after[:, 0] != before[:, 0]).any()

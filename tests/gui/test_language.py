@@ -1,10 +1,10 @@
 """The language in the window: the setting, the glossary, fonts, Qt's own words and input methods."""
 
-from PySide6.QtCore import QTranslator
+from PySide6.QtCore import QLocale, QTranslator
 from PySide6.QtGui import QFontMetrics, QInputMethodEvent
 from PySide6.QtWidgets import QApplication, QDoubleSpinBox, QFileDialog, QLabel
 
-from gmmviz.gui.language import prepare_language
+from gmmviz.gui.language import file_dialog_labels, prepare_language
 from gmmviz.gui.widgets import control
 from gmmviz.language import current_language, saved_language
 
@@ -28,7 +28,11 @@ def test_qt_speaks_the_language_too(qapp, chinese, monkeypatch):
     assert prepare_language(qapp) == ""
     try:
         assert QApplication.translate(QFileDialog.__name__, "&Open").startswith("打开")
+        dialog = QFileDialog(options=QFileDialog.Option.DontUseNativeDialog, styleSheet=file_dialog_labels())
+        dialog.ensurePolished()
+        assert not any(each.text().isascii() for each in dialog.findChildren(QLabel))
     finally:
+        QLocale.setDefault(QLocale.system())
         qapp.removeTranslator(qapp.findChild(QTranslator))
         qapp.setFont(font)
 

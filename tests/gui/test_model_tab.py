@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
@@ -49,3 +51,18 @@ def test_a_hand_sized_exercise_has_no_findings_at_any_step(user):
         if user.action(name).isEnabled():
             user.choose(name)
         assert not (line.isVisible() and "finding" in line.text())
+
+
+def test_a_click_on_a_list_of_optima_that_an_edit_has_just_emptied_does_nothing(user):
+    table = user.choose("example_faithful", "best_fit").window.findChild(QWidget, "optima").table
+    user.bench.edit("", edits.with_k, 3)
+    edited = user.document
+    table.cellClicked.emit(0, 0)
+    assert table.rowCount() and user.document is edited
+
+
+def test_an_optimum_that_passes_the_search_while_it_is_listed_is_shown_as_the_best(user):
+    optima = user.choose("example_galaxies", "best_fit").document.optima
+    user.bench.edit("", replace, optima=(optima[1], optima[0]))
+    table = user.wait().window.findChild(QWidget, "optima").table
+    assert [table.item(at, 0).text() == "best" for at in (0, 1)] == [False, True]

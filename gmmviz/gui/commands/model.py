@@ -38,7 +38,9 @@ def _type_model(window: Window) -> None:
 def _needs_distances(bench: Bench) -> str | None:
     if bench.document.method.k_means:
         return None
-    return needs.points(bench) or k_means_obstacle(bench.document.data.observations)
+    # The rows on show are ready. Those of a newer edit would have to be gathered here, on the window's thread.
+    shown = bench.picture.scene.observations if bench.picture else None
+    return needs.points(bench) or (None if shown is None else k_means_obstacle(shown))
 
 
 def _toggle_k_means(bench: Bench) -> None:
@@ -98,17 +100,20 @@ def menu(window: Window) -> Menu:
             Command("fit_table", _("Fit table…"), _("The criteria, entropy and smallest class for each K"),
                     lambda: open_dialog(FitTableDialog(window, bench)), obstacle=needs.points),
         ]),
-        Command("find_groups", _("Find groups"), _("Choose the components, and join those that form one group"),
-                partial(analyses.choose_k, bench, title=_("Find groups")), ("Shift+K",), obstacle=needs.points),
-        Command("group_components", _("Group these components"), _("Find groups without changing the fit"),
-                partial(analyses.group_components, bench), obstacle=needs.fit),
-        SEPARATOR,
-        Command("bootstrap", _("Bootstrap intervals"), _("95% intervals, from refitting 200 resampled tables"),
-                partial(analyses.intervals, bench), obstacle=needs.convergence, short=_("Bootstrap")),
-        Command("describe", _("Describe components…"), _("Class counts, average posteriors, and the other columns"),
-                lambda: open_dialog(DescriptionDialog(window, bench)), obstacle=needs.fit),
-        Command("cut_off", _("Cut-off…"), _("Its interval, sensitivity and specificity; or set it yourself"),
-                lambda: open_dialog(CutOffDialog(window, bench)), obstacle=needs.cut_off),
+        Menu("groups", _("Groups"), [
+            Command("find_groups", _("Find groups"), _("Choose the components, and join those that form one group"),
+                    partial(analyses.choose_k, bench, title=_("Find groups")), ("Shift+K",), obstacle=needs.points),
+            Command("group_components", _("Group these components"), _("Find groups without changing the fit"),
+                    partial(analyses.group_components, bench), obstacle=needs.fit),
+        ]),
+        Menu("results", _("Results"), [
+            Command("bootstrap", _("Bootstrap intervals"), _("95% intervals, from refitting 200 resampled tables"),
+                    partial(analyses.intervals, bench), obstacle=needs.convergence, short=_("Bootstrap")),
+            Command("describe", _("Describe components…"), _("Class counts, average posteriors, and the other columns"),
+                    lambda: open_dialog(DescriptionDialog(window, bench)), obstacle=needs.fit),
+            Command("cut_off", _("Cut-off…"), _("Its interval, sensitivity and specificity; or set it yourself"),
+                    lambda: open_dialog(CutOffDialog(window, bench)), obstacle=needs.cut_off),
+        ]),
         Command("classes", _("One mixture per class"), _("Fit each labelled or painted class, and classify by Bayes"),
                 lambda: window.side.show_tab("classes"), ("L",)),
         Command("sample", _("Sample new points"), _("Draw 100 points from the model, shown as rings beside the data"),

@@ -38,14 +38,18 @@ def menu(window: Window) -> Menu:
         return Command(name, text, tip, lambda: bench.set_view(**{field: value}), checked=equals(field, value), **more)
 
     return Menu("view", _("&View"), [
-        *(setting(f"stage_{name}", view.title, view.tip, "stage", stage_for(name)) for name, view in VIEWS.items()),
-        SEPARATOR,
-        Command("fit_view", _("Fit to data"), _("Show all the points"), lambda: bench.set_view(limits=None), ("F",)),
-        Command("zoom_in", _("Zoom in"), _("Look closer"), lambda: window.canvas.zoom_by(ZOOM_STEP), ("+", "="),
-                obstacle=needs.data_view),
-        Command("zoom_out", _("Zoom out"), _("See more"), lambda: window.canvas.zoom_by(1 / ZOOM_STEP), ("-",),
-                obstacle=needs.data_view),
-        switch("equal_scales", _("Equal scales"), _("A unit is as long across as up")),
+        Menu("stage", _("Stage"), [
+            setting(f"stage_{name}", view.title, view.tip, "stage", stage_for(name)) for name, view in VIEWS.items()
+        ]),
+        Menu("zoom", _("Zoom"), [
+            Command("fit_view", _("Fit to data"), _("Show all the points"),
+                    lambda: bench.set_view(limits=None), ("F",)),
+            Command("zoom_in", _("Zoom in"), _("Look closer"), lambda: window.canvas.zoom_by(ZOOM_STEP), ("+", "="),
+                    obstacle=needs.data_view),
+            Command("zoom_out", _("Zoom out"), _("See more"), lambda: window.canvas.zoom_by(1 / ZOOM_STEP), ("-",),
+                    obstacle=needs.data_view),
+            switch("equal_scales", _("Equal scales"), _("A unit is as long across as up")),
+        ]),
         SEPARATOR,
         switch("contours", _("Contours"), _("Bands of equal negative log-likelihood"), keys=("C",)),
         switch("shading", _("Shading"), _("Shade the bands more deeply")),

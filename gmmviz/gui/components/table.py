@@ -4,7 +4,7 @@ from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtWidgets import QHeaderView, QMenu, QTableView, QToolButton, QWidget
 
 from gmmviz.gui.components.cells import ComponentCells
-from gmmviz.gui.components.table_model import LINK, MEAN, NAME, SPREAD, WEIGHT, WORDS, ComponentModel
+from gmmviz.gui.components.table_model import LINK, MEAN, NAME, SPREAD, WEIGHT, ComponentModel
 from gmmviz.gui.spreadsheet import Spreadsheet
 from gmmviz.gui.widgets import button, choice, column, label, plain_table, row
 from gmmviz.language import _
@@ -113,10 +113,11 @@ class ComponentTable(QWidget):
         table.setColumnHidden(LINK, single or k_means)
         table.setColumnHidden(WEIGHT, k_means or (len(model.draft.weights) == 1 and model.draft.noise is None))
         longest = max((model.index(at, MEAN).data() or "" for at in range(min(len(model.rows), 8))), key=len)
-        least = {WEIGHT: WORDS["weight"][0], LINK: "0.0000" if model.variances else WORDS["correlation"][0]}
+        least = {WEIGHT: "0.000", LINK: "0.0000" if model.variances else "-0.00"}
         for place in range(WEIGHT, LINK + 1):
-            text = "-00.00000" if single else least.get(place, "0.00000")
-            width = max(metrics.horizontalAdvance(text), metrics.horizontalAdvance(longest) * (place == MEAN))
+            number = "-00.00000" if single else least.get(place, "0.00000")
+            heading = model.headerData(place, Qt.Orientation.Horizontal)
+            width = max(map(metrics.horizontalAdvance, (number, heading, longest * (place == MEAN))))
             table.setColumnWidth(place, width + 10 + 9 * bool(document.method.locks))
         selected, current = bench.focus.component, table.currentIndex()
         if selected is None:

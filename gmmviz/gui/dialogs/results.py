@@ -7,7 +7,6 @@ from PySide6.QtWidgets import QWidget
 
 from gmmviz.explain.description import TitledTable, description_tables
 from gmmviz.explain.fit_table import fit_table
-from gmmviz.fitting.choice import compare
 from gmmviz.fitting.description import describe, other_columns
 from gmmviz.fitting.fit import Fit
 from gmmviz.fitting.fit_table import complete, families_of, fit_rows
@@ -15,6 +14,7 @@ from gmmviz.gui.dialogs.tables import TablesDialog
 from gmmviz.gui.widgets import button, choice, label, put, tick_box
 from gmmviz.language import _
 from gmmviz.model.selection.sweep import Sweep
+from gmmviz.workbench.analyses import comparison
 from gmmviz.workbench.bench import Bench
 from gmmviz.workbench.jobs import Report
 from gmmviz.workbench.picture import e_step_of
@@ -50,7 +50,7 @@ class FitTableDialog(TablesDialog):
             sweep, points = compared, document.data.points
             if sweep is None:
                 ks = range(1, max(USUAL_K, document.k + 1) + 1)
-                for sweep in compare(document.data, document.method, ks, [chosen], seed=document.seed):
+                for sweep in comparison(document, ks, [chosen]):
                     report(sweep.done)
             assert sweep is not None
             families = families_of(sweep) if chosen == "all" else [chosen]

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QFrame, QSizePolicy, QToolButton
 from gmmviz.gui.lessons.question import Question
 from gmmviz.gui.menus import Do
 from gmmviz.gui.panels.side import SideTabs
-from gmmviz.gui.widgets import GAP, button, column, described, key_name, label, row
+from gmmviz.gui.widgets import GAP, action_button, button, column, described, key_name, label, row
 from gmmviz.language import _
 from gmmviz.workbench.bench import Bench
 from gmmviz.workbench.dataset import Dataset
@@ -23,6 +23,7 @@ STRAYED = _(
     "The stage has moved on, so this page's numbers no longer hold. Explore as you like; Restore sets it up again."
 )
 MARGIN = 12
+LINES_WHEN_PRESENTING = 40  # the height of the window, in font sizes
 _INSIDE_A_FORMULA = re.compile(r"(?<=[=×+/]) | (?=[=×+/])|(?<=\blog) (?=L\b)|(?<=\d,) (?=[\d.]+\))")
 
 
@@ -70,7 +71,8 @@ class LessonCard(QFrame):
         self._panel = self._button("panel", _("Panel"), _("Show or hide the side panel"), lambda: None)
         self._panel.setCheckable(True)
         close = self._button("close", _("Close"), _("Leave the lesson, and go back to your own work"), self._leave)
-        top = row(self._count, self._title, self._do, self._previous, self._next, self._panel, close)
+        self._exit = action_button(self._actions["present"], outlined=False)
+        top = row(self._count, self._title, self._do, self._previous, self._next, self._panel, close, self._exit)
         top.setSpacing(GAP // 2)
         top.insertSpacing(1, GAP // 2)
         top.setStretchFactor(self._title, 1)
@@ -229,7 +231,8 @@ class LessonCard(QFrame):
         count = _("Lesson {lesson} · {page}/{pages}") if lesson.number else "{page}/{pages}"
         self._count.setText(count.format(lesson=lesson.number, page=number + 1, pages=len(lesson.pages)))
         self._previous.setEnabled(number > 0)
-        self._panel.setVisible(not self._actions["present"].isChecked())
+        self._exit.setVisible(presenting := self._actions["present"].isChecked())
+        self._panel.setVisible(not presenting)
         self._show_next(number + 1 == len(lesson.pages), not waiting)
         word, tip = self._offer()
         described(self._do, word, tip).setText(word)
@@ -254,6 +257,11 @@ class LessonCard(QFrame):
 
     def _fit(self) -> None:
         """As tall as the lesson's longest text, so that the stage holds still from page to page."""
+        pixels = self.window().height() // LINES_WHEN_PRESENTING
+        compact = f"* {{ font-size: {pixels}px; }} QToolButton {{ padding: 0 6px; }}"
+        if (sheet := compact * self._actions["present"].isChecked()) != self.styleSheet():
+            self.setStyleSheet(sheet)
+        self._text.ensurePolished()
         lesson, metrics, width = self.progress.place.lesson, self._text.fontMetrics(), self.width() - 2 * MARGIN
         if (fitted := (id(lesson), width, metrics.height())) != self._fitted:
             self._fitted = fitted

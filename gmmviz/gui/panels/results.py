@@ -37,18 +37,13 @@ class Optima(Listing):
     def refresh(self) -> None:
         document = self._bench.document
         self._listed = document.optima
-        entries = [
-            Entry(
-                (
-                    _("degenerate") if optimum.flaw else _("local") if at else _("best"),
-                    f"{optimum.step.log_likelihood:.3f}",
-                    f"{optimum.times}×",
-                ),
-                optimum.flaw or "",
-                optimum.flaw is not None,
-            )
-            for at, optimum in enumerate(document.optima)
-        ]
+        # The first is what the search chose. A run that was only being listed may since have passed it.
+        best = max(document.optima, key=lambda each: (each.flaw is None, each.step.objective), default=None)
+        entries = []
+        for each in document.optima:
+            kind = _("degenerate") if each.flaw else _("best") if each is best else _("local")
+            cells = (kind, f"{each.step.log_likelihood:.3f}", f"{each.times}×")
+            entries.append(Entry(cells, each.flaw or "", each.flaw is not None))
         current = next((at for at, optimum in enumerate(document.optima) if optimum.step is document.step), None)
         self.fill((_("Optimum"), "log L", _("Reached")), entries, self._bench.theme, current)
 

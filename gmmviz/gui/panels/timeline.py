@@ -1,6 +1,7 @@
 """The likelihood curve, which is the timeline: drag along it to see any iteration again."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 from PySide6.QtCore import Qt
@@ -11,7 +12,7 @@ from gmmviz.gui.canvas.items import text_font
 from gmmviz.gui.widgets import described
 from gmmviz.language import _
 from gmmviz.scene.charts import curve_of, likelihood_chart
-from gmmviz.scene.frame import Shape, Text
+from gmmviz.scene.frame import Line, Shape, Text
 from gmmviz.scene.theme import rgba
 from gmmviz.workbench import edits
 from gmmviz.workbench.bench import Bench
@@ -26,7 +27,6 @@ class Timeline(FrameView):
         self.bench = bench
         self._run: object = None
         self._reach = 0  # the furthest step seen, since the model thread is ahead of it
-        self._playhead = 0
         self._shown: object = None
         self.setObjectName("timeline")
         self.setCursor(Qt.CursorShape.SplitHCursor)
@@ -48,7 +48,7 @@ class Timeline(FrameView):
             self._run, self._reach = run.identity, len(run.steps) - 2 + run.finished
         self._reach = min(max(self._reach, document.index), len(run.steps) - 1)
         if (wanted := (step, self._reach, document.branches, theme, self.width())) != self._shown:
-            self._shown, self._playhead = wanted, step.iteration
+            self._shown = wanted
             name = run.method.curve_name
             branches = [branch.steps for branch in document.branches if branch.method.curve_name == name]
             frame = likelihood_chart(run.steps[: self._reach + 1], theme, "", step, branches)
@@ -61,13 +61,17 @@ class Timeline(FrameView):
             words = _("{objective} by iteration will appear here").format(objective=name)
             return [Text(self.width() / 2, self.height() / 2, words, colour)]
         area, words = self.mapping.area, _("{objective} by iteration").format(objective=name)
-        right, playhead = area.right() - 4, self.mapping.to_pixels(np.array([self._playhead, 0.0]))[0]
-        length = QFontMetrics(text_font(self.zoom)).horizontalAdvance(words)
-        if playhead > right - length - 8:
-            right = playhead - 8
-        if right - length < area.left():
-            return []
-        return [Text(right, area.bottom(), words, colour, "right", shift=(0, 10))]
+        width, height = QFontMetrics(text_font(self.zoom)).size(0, words).toTuple()
+        curves = [self.mapping.to_pixels(shape.points).T for shape in self.frame.shapes if isinstance(shape, Line)]
+        playhead = curves.pop()[0, 0]
+        # The caption takes the first corner that no curve passes through, on either side of the playhead.
+        lines = area.bottom() - height / 2, area.top() + height / 2
+        for y, right in product(lines, (area.right() - 4, playhead - 8)):
+            x = np.arange(right - width - 6, right + 6)
+            crossed = any((abs(np.interp(x, *curve, np.inf, np.inf) - y) < height / 2 + 1).any() for curve in curves)
+            if x[0] > area.left() and not (crossed or x[0] < playhead < x[-1]):
+                return [Text(right, y, words, colour, "right")]
+        return []
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         document, pixel = self.bench.document, pixel_of(event)

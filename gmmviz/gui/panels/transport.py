@@ -46,7 +46,7 @@ class Transport(QWidget):
         self._rate.setVisible(not cramped)
         for each in self._spare_words:
             each.setToolButtonStyle(Style.ToolButtonIconOnly if cramped else Style.ToolButtonTextBesideIcon)
-        self._rate.setMinimumWidth(self._rate.fontMetrics().horizontalAdvance(_("{rate:g} a second").format(rate=0.5)))
+        self._rate.setMinimumWidth(self.fontMetrics().horizontalAdvance(_("{rate:g} a second").format(rate=0.5)))
         # Their words change as EM runs, and the row must not shuffle under the pointer.
         for changing, texts in ((self._run, (_("Run"), _("Pause"))), (self._half, (_("E-step"), _("M-step")))):
-            changing.setMinimumWidth(max(map(changing.fontMetrics().horizontalAdvance, texts)) + 48)
+            changing.setMinimumWidth(max(map(self.fontMetrics().horizontalAdvance, texts)) + 48)

@@ -203,7 +203,7 @@ class MultiStart:
         """After `polish`, take the runners-up and some further restarts to convergence, and keep a few that differ.
 
         The best stays as it is, so that a search has one result whether or not its optima are listed. A run that
-        creeps past it is therefore left out.
+        creeps past it is therefore listed after it.
         """
         best, *others = self.trials
         for start in islice(self.starts, 2 * (self.effort.optima - 1)):
@@ -215,7 +215,7 @@ class MultiStart:
                 yield from trial.advance(FAIR / 10, self.effort.passes)
                 if best.matches(trial):
                     best.times += trial.times
-                elif trial.score < best.score:
+                else:
                     self._enter(trial)
         self.trials.insert(0, best)
 

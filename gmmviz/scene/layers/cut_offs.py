@@ -58,7 +58,8 @@ def cut_off_layer(scene: Scene, limits: Limits, labels: Labels, cache: Cache) ->
                 _("{value} (95% interval {low} to {high})").format(value=words, **ends) if len(found) == 1 else words
             )
         shapes.append(Line(np.array([(place, BOTTOM), (place, TOP)]), muted, 1.4, dashed=True))
-        shapes += labels.beside(Text(place, height, words, muted), 2, (CENTRE, RIGHT, LEFT, BELOW))
+        name = Text(place, height, words, muted, backing=rgba(scene.theme.canvas, 0.9))
+        shapes += labels.beside(name, 2, (CENTRE, RIGHT, LEFT, BELOW))
     return CutOffLayer(shapes, places, _note(found))
 
 

@@ -90,10 +90,13 @@ def test_the_side_panel_and_the_card_by_keyboard(reader):
     assert reader.learn("covariance").press("F6").window.side.isVisible()
 
 
-def test_presentation_mode_shows_all_of_the_text(reader):
+def test_presentation_mode_shows_all_of_the_text_and_leaves_the_rest_to_the_stage(reader):
     user, text = reader.learn("e-and-m"), reader.part("text")
-    usual = text.height()
-    user.press("F5").qtbot.waitUntil(lambda: usual < text.heightForWidth(text.width()) <= text.height())
+    user.window.resize(1280, 720)
+    usual = text.fontInfo().pixelSize()
+    user.press("F5").qtbot.waitUntil(lambda: user.window.stage.height() >= 0.85 * 720)
+    assert text.fontInfo().pixelSize() > usual and text.heightForWidth(text.width()) <= text.height()
+    assert reader.push("close").window.timeline.isVisible()
 
 
 def test_a_translation_changes_the_text_and_nothing_else(tmp_path, monkeypatch):
