@@ -4,13 +4,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from html import escape
 
-from matplotlib.figure import Figure
-
 from gmmviz.errors import InputError
-from gmmviz.figures.figure import Size, blank_figure, checked_size, lay_out, panel_width, write_pdf
+from gmmviz.figures.figure import Size, blank_figure, checked_size, lay_out, panel_width
 from gmmviz.figures.gif import write_gif
 from gmmviz.figures.half_steps import Page, pages_of
 from gmmviz.figures.page import page_html
+from gmmviz.figures.slide import Slide
 from gmmviz.figures.style import font_size, house_style, plain, wrapped
 from gmmviz.files.atomic import Destination, Protected, atomic_write, kind_of, write_text
 from gmmviz.language import _
@@ -72,11 +71,13 @@ def save_animation(
     if kind == "gif":
         pages = [*_prelude(pages[0]), *pages]
     with house_style(scene.theme, panel_width(scene, size_inches)), atomic_write(path, protect) as file:
-        figures = _drawn(pages, size_inches, dpi, progress)
+        slides = _drawn(pages, size_inches, dpi, progress)
         if kind == "pdf":
-            write_pdf(figures, file)
+            from gmmviz.figures.pdf import write_pdf
+
+            write_pdf(slides, file)
         else:
-            write_gif(figures, [page.milliseconds for page in pages], file)
+            write_gif(slides, [page.milliseconds for page in pages], file)
 
 
 def check_animation(scene: Scene, kind: str, *, size_inches: Size | None = None, dpi: float | None = None) -> None:
@@ -104,7 +105,7 @@ def _prelude(first: Page) -> Iterator[Page]:
             yield Page(first.title, replace(first.scene, view=replace(view, options=view.options | options)), 100)
 
 
-def _drawn(pages: list[Page], size: Size, dpi: float, progress: Callable[[float], None] | None) -> Iterator[Figure]:
+def _drawn(pages: list[Page], size: Size, dpi: float, progress: Callable[[float], None] | None) -> Iterator[Slide]:
     """One figure, showing each page in turn."""
     figure = blank_figure(size, dpi)
     headings = [wrapped(page.title, font_size(1.1), 72 * size[0] * 0.88, " · ") for page in pages]
@@ -113,8 +114,7 @@ def _drawn(pages: list[Page], size: Size, dpi: float, progress: Callable[[float]
     title.set_x(figure.axes[0].get_position().x0)
     for count, (page, heading) in enumerate(zip(pages, headings, strict=True), start=1):
         title.set_text(heading)
-        for panel in panels:
-            panel.show(page.scene)
-        yield figure
+        changed = [panel.show(page.scene) for panel in panels]
+        yield Slide(figure, dpi, [*(artist for panel in panels for artist in panel.moving), title], any(changed))
         if progress is not None:
             progress(count / len(pages))

@@ -1,20 +1,20 @@
 """Whole figures, as SVG, PDF or PNG. They need no display, and leave no state in pyplot."""
 
 import io
-from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from gmmviz.errors import InputError
-from gmmviz.figures.fonts import embeddable_fonts
 from gmmviz.figures.margins import draw_axes, draw_margins, set_caption, size_in_points
 from gmmviz.figures.shapes import draw_shapes
+from gmmviz.figures.slide import Slide
 from gmmviz.figures.style import POINTS_PER_PIXEL, house_style, zoom
 from gmmviz.files.atomic import Destination, Protected, kind_of, write_bytes
 from gmmviz.language import _
@@ -43,6 +43,7 @@ class Panel:
         self._captioned = caption
         self._view, self._ax, self._dpi, self._most_dots, self._cache = view, ax, dpi, most_dots, Cache()
         self._artists: list[Artist] = []
+        self._axes: object = None  # what `draw_axes` last drew
         # The margins depend on a frame, and the frame on the room that they leave, so a rough one comes first.
         self._caption = draw_margins(self.frame(scene, LEAST_DPI), ax)
 
@@ -52,13 +53,22 @@ class Panel:
         frame = compose(scene, viewport, self._cache, self._view)
         return frame if self._captioned else replace(frame, caption="")
 
-    def show(self, scene: Scene) -> None:
+    @property
+    def moving(self) -> list[Artist]:
+        """What `show` draws afresh, with the axes' lines, which lie over it."""
+        return [*self._artists, *self._ax.spines.values(), self._caption]
+
+    def show(self, scene: Scene) -> bool:
+        """Returns whether the axes have changed."""
         frame = self.frame(scene)
         for artist in self._artists:
             artist.remove()
         self._artists = draw_shapes(frame, self._ax)
-        draw_axes(frame, self._ax)
         set_caption(self._caption, frame.caption, self._ax)
+        before, self._axes = self._axes, (frame.limits, frame.x_label, frame.y_label, frame.x_ticks, frame.y_ticks)
+        if changed := self._axes != before:
+            draw_axes(frame, self._ax)
+        return changed
 
 
 def draw_frame(frame: Frame, ax: Axes) -> None:
@@ -84,20 +94,12 @@ def figure_bytes(
             draw_frame(subject if caption else replace(subject, caption=""), figure.add_subplot())
         buffer = io.BytesIO()
         if kind == "pdf":
-            write_pdf([figure], buffer)
+            from gmmviz.figures.pdf import write_pdf
+
+            write_pdf([Slide(figure, dpi)], buffer)
         else:
             figure.savefig(buffer, format=kind, dpi=dpi, metadata={"Date": None} if kind == "svg" else None)
     return buffer.getvalue()
-
-
-def write_pdf(pages: Iterable[Figure], file: BinaryIO) -> None:
-    """With no date, so that the same figure gives the same bytes."""
-    from matplotlib.backends.backend_pdf import PdfPages
-
-    with embeddable_fonts() as embed, PdfPages(file, metadata={"CreationDate": None}) as document:
-        for figure in pages:
-            embed(figure)
-            document.savefig(figure)
 
 
 def save_figure(
@@ -160,10 +162,11 @@ def lay_out(scene: Scene, figure: Figure, most_dots: int = MOST_DOTS, caption: b
     views = scene.view.stage
     axes = figure.subplots(1, len(views), squeeze=False)[0]
     panels = [Panel(scene, view, ax, figure.dpi, most_dots, caption) for view, ax in zip(views, axes, strict=True)]
-    figure.draw_without_rendering()
+    layout = ConstrainedLayoutEngine()
+    layout.execute(figure)
     if scene.view.equal_scales:  # the range follows the plot's shape, and the ticks follow the range
         for panel, ax in zip(panels, axes, strict=True):
             draw_axes(panel.frame(scene, LEAST_DPI), ax)
-        figure.draw_without_rendering()
+        layout.execute(figure)
     figure.set_layout_engine(None)
     return panels

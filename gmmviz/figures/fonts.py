@@ -93,6 +93,8 @@ def _use_truetype(folder: Path, figure: Figure) -> None:
     for text in figure.findobj(Text):
         font, words = text.get_fontproperties(), text.get_text()
         font.set_file(None)
+        if not fallback_families(words):
+            continue
         faces = [
             font_manager.FontProperties(family=[family], weight=font.get_weight())
             for family in (FONT, *fallback_families(words))

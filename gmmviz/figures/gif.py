@@ -4,20 +4,25 @@ from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 import numpy as np
-from matplotlib.figure import Figure
 from PIL import Image
+
+from gmmviz.figures.slide import Slide
 
 COLOURS = 255  # one more is kept for what does not change between frames
 EXACT_COLOURS = 64
 
 
-def write_gif(figures: Iterator[Figure], milliseconds: list[int], file: BinaryIO) -> None:
+def write_gif(slides: Iterator[Slide], milliseconds: list[int], file: BinaryIO) -> None:
     from scipy.spatial import KDTree
 
     frames = []
-    for figure in figures:
-        canvas: Any = figure.canvas
-        canvas.draw()
+    for slide in slides:
+        canvas: Any = slide.figure.canvas
+        if slide.has_new_margins:
+            slide.draw_margins(canvas.get_renderer())
+            margins = canvas.copy_from_bbox(slide.figure.bbox)
+        canvas.restore_region(margins)
+        slide.draw_moving(canvas.get_renderer())
         frames.append(np.asarray(canvas.buffer_rgba()).view("<u4")[:, :, 0] & 0xFFFFFF)
     # One set of colours for every frame, or the still parts would flicker.
     palette = _palette(np.concatenate([*frames[:3], frames[len(frames) // 2], frames[-1]]))

@@ -7,9 +7,8 @@ from typing import Any, BinaryIO
 from xml.etree import ElementTree
 
 import numpy as np
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.patches import PathPatch
+from matplotlib.colors import to_rgba
+from matplotlib.font_manager import FontProperties
 from matplotlib.path import Path
 from matplotlib.transforms import Affine2D
 
@@ -17,8 +16,9 @@ from gmmviz.data.tabular import one_line
 from gmmviz.explain import typesetting
 from gmmviz.explain.sheets.handout import Handout
 from gmmviz.explain.sheets.sheet import Grid, cell_text
-from gmmviz.figures.figure import write_pdf
-from gmmviz.figures.style import house_style, plain, shortened, width_of
+from gmmviz.figures.fonts import FONT, fallback_families
+from gmmviz.figures.pdf import Document, Renderer, pdf_document
+from gmmviz.figures.style import house_style, shortened, width_of
 from gmmviz.scene.theme import LIGHT
 from gmmviz.scene.viewport import signed
 
@@ -40,17 +40,21 @@ _CODES = {"M": [Path.MOVETO], "L": [Path.LINETO], "Q": [Path.CURVE3] * 2}
 
 def write_handouts(handouts: Iterable[Handout], file: BinaryIO) -> None:
     """Each begins on a new page."""
-    with house_style(LIGHT, ROOM / 72, pdf_font_type=3):  # subsetting a TrueType font takes longer than all the rest
-        write_pdf((page for handout in handouts for page in _Pages(handout).figures), file)
+    # Subsetting a TrueType font would take longer than all the rest.
+    with house_style(LIGHT, ROOM / 72, pdf_font_type=3), pdf_document(file) as document:
+        for handout in handouts:
+            _Pages(document, handout).write()
 
 
 class _Pages:
     """Lays a handout out from the top down. Places are in points from the page's bottom left corner."""
 
-    def __init__(self, handout: Handout) -> None:
-        self.figures: list[Figure] = []
-        self._handout = handout
-        self._new_page()
+    def __init__(self, document: Document, handout: Handout) -> None:
+        self._document, self._handout, self._count = document, handout, 0
+        self._renderer = self._begin_page()
+
+    def write(self) -> None:
+        handout = self._handout
         self._text(MARGIN, self._take(18), handout.title, 18, LIGHT.ink)
         self._paragraph(handout.subtitle, 11, 8, LIGHT.ink)
         self._rule(self._take(9), ROOM, 0.8)
@@ -62,18 +66,19 @@ class _Pages:
             else:
                 self._require(KEPT_WITH_NEXT.get(kind, 0))
                 self._paragraph(content, *STYLES[kind])
+        self._renderer.finalize()
 
-    def _new_page(self) -> None:
-        self.figures.append(figure := Figure((WIDTH / 72, HEIGHT / 72), 72))
-        self._points = Affine2D().scale(1 / 72) + figure.dpi_scale_trans
-        self._y = HEIGHT - MARGIN
-        if len(self.figures) > 1:
-            foot = f"{shortened(self._handout.subtitle, 8, ROOM - 40)} · {len(self.figures)}"
-            self._text(MARGIN, MARGIN - 20, foot, 8, LIGHT.muted)
+    def _begin_page(self) -> Renderer:
+        self._document.newPage(WIDTH / 72, HEIGHT / 72)
+        self._y, self._count = HEIGHT - MARGIN, self._count + 1
+        return Renderer(self._document, 72, HEIGHT / 72, WIDTH / 72)
 
     def _require(self, height: float) -> None:
         if self._y - height < MARGIN:
-            self._new_page()
+            self._renderer.finalize()
+            self._renderer = self._begin_page()
+            foot = f"{shortened(self._handout.subtitle, 8, ROOM - 40)} · {self._count}"
+            self._text(MARGIN, MARGIN - 20, foot, 8, LIGHT.muted)
 
     def _take(self, height: float) -> float:
         """The bottom of the next `height` points, on a new page if need be."""
@@ -81,12 +86,17 @@ class _Pages:
         self._y -= height
         return self._y
 
-    def _text(self, x: float, y: float, text: str, size: float, colour: str, align: str = "left") -> None:
-        self.figures[-1].text(x, y, text, size=size, color=colour, ha=align, transform=self._points, **plain(text))
+    def _pen(self, colour: str, thickness: float = 0) -> Any:
+        pen = self._renderer.new_gc()
+        pen.set_foreground(colour)
+        pen.set_linewidth(thickness)
+        return pen
+
+    def _text(self, x: float, y: float, text: str, size: float, colour: str) -> None:
+        self._renderer.draw_text(self._pen(colour), x, y, text, _font(fallback_families(text), size), 0)
 
     def _rule(self, y: float, width: float, thickness: float, left: float = MARGIN) -> None:
-        line = Line2D((left, left + width), (y, y), linewidth=thickness, color=LIGHT.muted, transform=self._points)
-        self.figures[-1].add_artist(line)
+        self._renderer.draw_path(self._pen(LIGHT.muted, thickness), Path([(left, y), (left + width, y)]), Affine2D())
 
     def _paragraph(self, text: str, size: float, above: float, colour: str) -> None:
         self._y -= above
@@ -98,8 +108,7 @@ class _Pages:
         scale = min(FORMULA_SIZE / typesetting.SIZE, (ROOM - INDENT) / width)
         place = Affine2D().translate(-left, -top - height).scale(scale, -scale)
         place = place.translate(MARGIN + INDENT, self._take(scale * height + 7))
-        patch = PathPatch(outline, facecolor=LIGHT.ink, linewidth=0, transform=place + self._points)
-        self.figures[-1].add_artist(patch)
+        self._renderer.draw_path(self._pen(LIGHT.ink), outline, place, to_rgba(LIGHT.ink))
 
     def _table(self, grid: Grid) -> None:
         """A cell of None in a grid called "form" is a line to write on."""
@@ -119,7 +128,7 @@ class _Pages:
             self._text(MARGIN + INDENT, y, line[0], squeeze * TEXT_SIZE, LIGHT.ink)
             for end, width, text in zip(ends[1:], squeeze * widths[1:], line[1:], strict=True):
                 if text:
-                    self._text(end, y, text, squeeze * TEXT_SIZE, LIGHT.ink, "right")
+                    self._text(end - squeeze * _width(text, TEXT_SIZE), y, text, squeeze * TEXT_SIZE, LIGHT.ink)
                 elif is_form:
                     self._rule(y - 2, width - 14, 0.3, end - width + 14)
             if not at:
@@ -132,10 +141,12 @@ def _cell(cell: Any, digits: int) -> str:
 
 
 def _width(text: str, size: float) -> float:
-    return _measured(re.sub(r"\d", "0", text), size)  # digits are all as wide as each other
+    return width_of(re.sub(r"\d", "0", text), size)  # digits are all as wide as each other
 
 
-_measured = lru_cache(maxsize=4096)(width_of)
+@lru_cache(maxsize=256)
+def _font(fallbacks: tuple[str, ...], size: float) -> FontProperties:
+    return FontProperties([FONT, *fallbacks], size=size)
 
 
 @lru_cache(maxsize=256)
@@ -169,6 +180,7 @@ def _outline(latex: str) -> tuple[Path, list[float]]:
 @lru_cache(maxsize=512)
 def _piece(latex: str) -> tuple[Path, list[float]]:
     """As `_outline`. The baseline is at y = 0."""
+    latex = re.sub(r"(^| |bmatrix\})\{([\d.]+)\}", r"\1 \2", latex)  # each pair of braces costs a pass of layout
     svg = ElementTree.fromstring(typesetting.typeset(latex).svg)
     codes, numbers = [], []
     for command, arguments in _commands(svg):

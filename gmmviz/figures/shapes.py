@@ -1,5 +1,7 @@
 """A frame's shapes as matplotlib artists. Every place and colour comes from the frame."""
 
+from functools import lru_cache
+
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -28,11 +30,13 @@ def draw_shapes(frame: Frame, ax: Axes) -> list[Artist]:
             artists.append(_text(shape, ax, pixel))
     for artist in artists:
         # Equals are drawn in the order in which they were added, and all of them under the axes' own lines.
-        artist.set(zorder=1, in_layout=False)
+        artist.set_zorder(1)
+        artist.set_in_layout(False)
     ax.set(xlim=frame.limits[:2], ylim=frame.limits[2:])
     return artists
 
 
+@lru_cache(maxsize=256)
 def marker_path(symbol: str, sector: float = 1.0) -> Path:
     corners = marker_outline(symbol, sector)
     return Path(np.vstack((corners, corners[0])), closed=True)

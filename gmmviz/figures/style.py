@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import lru_cache
 from typing import Any
 
 import matplotlib
@@ -96,6 +97,7 @@ def plain(text: str) -> dict[str, Any]:
     return properties
 
 
+@lru_cache(maxsize=4096)
 def width_of(text: str, size: float) -> float:
     """In points."""
     font = font_manager.FontProperties(family=[FONT, *fallback_families(text)], size=size)

@@ -20,11 +20,13 @@ from gmmviz.data.examples import load_example
 from gmmviz.data.readers.read import read_table
 from gmmviz.data.table import Table
 from gmmviz.figures.animation import save_animation
-from gmmviz.figures.figure import draw_frame, figure_bytes
+from gmmviz.figures.figure import blank_figure, draw_frame, figure_bytes, lay_out
 from gmmviz.figures.gif import write_gif
 from gmmviz.figures.half_steps import pages_of, thinned
+from gmmviz.figures.pdf import write_pdf
 from gmmviz.figures.report import save_report
 from gmmviz.figures.scenes import scene_of
+from gmmviz.figures.slide import Slide
 from gmmviz.figures.style import house_style, plain
 from gmmviz.scene import frame as shapes
 from gmmviz.scene.theme import DARK
@@ -197,10 +199,44 @@ def test_a_gif_keeps_flat_colours_exactly():
     figure = Figure((2, 1), 50)
     FigureCanvasAgg(figure)
     figure.add_subplot().imshow(np.linspace(0.7, 1, 12)[None], cmap="bone", vmin=0, aspect="auto")
-    write_gif(iter([figure]), [100], file := io.BytesIO())
+    write_gif(iter([Slide(figure, 50)]), [100], file := io.BytesIO())
     drawn = np.asarray(figure.canvas.buffer_rgba())[:, :, :3]
     assert (np.asarray(Image.open(file).convert("RGB")) == drawn).all(axis=2).mean() > 0.95
 
 
 def test_a_typed_model_takes_the_tables_names(fit):
     assert scene_of(gmmviz.Fit.typed(fit.mixture), {"a": X[:, 0], "b": X[:, 1]}).columns == ("a", "b")
+
+
+def _pages(path):
+    subprocess.run(["pdftoppm", "-r", "60", "-png", path, path.with_suffix("")], check=True)
+    return [np.asarray(Image.open(page), dtype=int) for page in sorted(path.parent.glob(f"{path.stem}-*.png"))]
+
+
+@pytest.mark.skipif(not shutil.which("pdftoppm"), reason="needs pdftoppm")
+def test_our_markers_in_a_pdf_look_like_matplotlibs(tmp_path):
+    random = np.random.default_rng(0)
+    looks = [{}, {"hollow": True}, {"rim": (0, 0, 0, 200), "symbol": "square"}, {"sectors": random.random(40)}]
+    dots = [
+        shapes.Dots(random.uniform(-0.1, 1, (40, 2)), random.integers(256, size=(40, 4), dtype="u1"), size, **look)
+        for look, size in zip(looks, (12, 15, random.uniform(5, 25, 40), 25), strict=True)
+    ]
+    draw_frame(shapes.Frame(shapes.Limits(0, 1, 0, 1), "x", "y", tuple(dots)), (figure := Figure()).add_subplot())
+    figure.savefig(tmp_path / "theirs.pdf")
+    with (tmp_path / "ours.pdf").open("wb") as file:
+        write_pdf([Slide(figure, 100)], file)
+    (ours,), (theirs,) = _pages(tmp_path / "ours.pdf"), _pages(tmp_path / "theirs.pdf")
+    assert (np.abs(ours - theirs).max(axis=2) > 60).mean() < 0.001 < (ours < 200).mean()
+
+
+@pytest.mark.skipif(not shutil.which("pdftoppm"), reason="needs pdftoppm")
+def test_slides_reuse_their_margins_only_while_the_axes_hold_still(tmp_path):
+    scene = scene_of(gmmviz.fit(X, 2, iterations=1))
+    figure = blank_figure((4, 3), 72)
+    (panel,) = lay_out(scene, figure)
+    zoomed = replace(scene, view=replace(scene.view, limits=shapes.Limits(1000, 2000, 1000, 2000)))
+    changes = (panel.show(each) for each in (scene, scene, zoomed))
+    with (tmp_path / "run.pdf").open("wb") as file:
+        write_pdf((Slide(figure, 72, panel.moving, changed) for changed in changes), file)
+    first, second, third = _pages(tmp_path / "run.pdf")
+    assert (first == second).all() and (first[-30:] != third[-30:]).any()
