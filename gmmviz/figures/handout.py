@@ -146,7 +146,7 @@ def _width(text: str, size: float) -> float:
 
 @lru_cache(maxsize=256)
 def _font(fallbacks: tuple[str, ...], size: float) -> FontProperties:
-    return FontProperties([FONT, *fallbacks], size=size)
+    return FontProperties(family=[FONT, *fallbacks], size=size)
 
 
 @lru_cache(maxsize=256)
