@@ -10,7 +10,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from gmmviz.data.readers.options import ReadOptions
+from gmmviz.data.readers.options import ReadOptions, Role
 from gmmviz.data.table import Table
 from gmmviz.errors import InputError
 from gmmviz.files.atomic import Destination
@@ -142,7 +142,8 @@ def fit(
     _refuse_unknown("fit", options)
     ks, given, recipe = _ks(k), _start(start), recipe_for(log, arcsinh, standardise, pca, whiten, wrap, cofactor)
     weights, sampling = _row_weights(X, weights, counts, sampling_weights)
-    table, model = with_error_columns(as_table(X), errors), given if isinstance(given, Fit) else None
+    aside: dict[str, Role] = {weights: "count" if sampling is False else "id"} if isinstance(weights, str) else {}
+    table, model = with_error_columns(as_table(X, aside), errors), given if isinstance(given, Fit) else None
     limits = declared(table, lower_limit, upper_limit)
     problem = Problem.of(table, recipe, columns, weights, model, sampling, limits).with_errors(aligned(errors, X))
     if ks is None and given is None and not listed(columns):
@@ -201,14 +202,15 @@ def steps(
     return em.steps(points, mixture, method, tolerance=options_of(Settings)["tolerance"].checked(tolerance))
 
 
-def read(path: Destination, *, sheet: str | int | None = None, missing: Any = (), **options: Any) -> Table:
+def read(path: Destination | ArrayLike, *, sheet: str | int | None = None, missing: Any = (), **options: Any) -> Table:
     """Read a table from a file, as the commands do.
 
     Parameters
     ----------
-    path : str or path
+    path : str, path or data frame
         A text table, a workbook, or a file of numpy, Parquet, JSON, ARFF or MATLAB. With the extra "formats", also
         one of SPSS, Stata, SAS, R, HDF5, FITS, VOTable, ECSV or FCS, or a journal's machine-readable table.
+        A data frame needs this only for the options.
     sheet : str or int, optional
         Which sheet, array or table of the file to read, by name or by number from 1.
     missing : str, number or list of them, optional
@@ -217,7 +219,8 @@ def read(path: Destination, *, sheet: str | int | None = None, missing: Any = ()
         Whatever should not be detected: `encoding`; the characters `separator` and `decimal`; `header_row`, the line
         that names the columns, or 0 for none; `table`, a number from 1; `roles`, a dict such as {"year": "label"};
         `errors`, such as {"age": "err:2sigma"}; and True or False for `stack` (the columns are samples of one
-        variable), `transpose` (each column is a point), `size_line` and `keep_codes` (-999 is a number).
+        variable), `transpose` (each column is a point), `size_line` and `keep_codes` (-999 is a number); and
+        `total`, the number of observations in a histogram of percentages.
 
     Returns
     -------
@@ -228,7 +231,8 @@ def read(path: Destination, *, sheet: str | int | None = None, missing: Any = ()
 
     sheet = None if sheet is None else str(sheet)
     absent = listed(missing if isinstance(missing, Iterable) else [missing])
-    return read_table(os.fspath(path), ReadOptions(sheet=sheet, missing=absent, **options))
+    chosen = ReadOptions(sheet=sheet, missing=absent, **options)
+    return read_table(os.fspath(path), chosen) if isinstance(path, str | os.PathLike) else as_table(path, None, chosen)
 
 
 def load(path: Destination) -> Fit:

@@ -137,6 +137,8 @@ def model_options(arguments: argparse.Namespace, table: Table) -> dict[str, Any]
     given = {name: getattr(arguments, name, None) for name in (*names, *options_of(Settings), *options_of(Method))}
     given |= {name: columns_named(getattr(arguments, name), table) for name in ("columns", "log", "arcsinh")}
     given |= {name: _limits(getattr(arguments, name), table) for name in ("lower_limit", "upper_limit")}
+    if arguments.total is not None:
+        given["counts"] = None  # the reader has made a new column of counts from the shares
     given["errors"] = False if arguments.ignore_errors else None
     chosen = {name: value for name, value in given.items() if value is not None}
     if arguments.example is None or start_file(arguments) or any(given[name] for name in ("columns", *TRANSFORMS)):

@@ -24,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--errors", action="append", default=[], metavar="FEATURE=COLUMN,...", help=errors)
     add("--missing", action="append", default=[], metavar="TEXT", help=_("a cell that means no value; may be repeated"))
     add("--keep-codes", action="store_true", default=None, help=_("read codes such as -999 as numbers, not as missing"))
+    add("--total", type=int, metavar="N", help=_("how many observations a histogram's percentages or shares are of"))
     add("--stack", action=switch, help=_("the columns are samples of one variable"))
     add("--transpose", action=switch, help=_("each column is a point"))
     add("--size-line", action=switch, help=_("the first line gives the table's size"))
@@ -40,7 +41,7 @@ def options_from(arguments: argparse.Namespace) -> ReadOptions:
         name, equals, errors[name] = given.partition("=")
         if not equals:
             raise InputError(_("--errors needs a feature and its column of errors, such as --errors age=age_err."))
-    same = ("encoding", "header_row", "sheet", "table", "keep_codes", "stack", "transpose", "size_line")
+    same = ("encoding", "header_row", "sheet", "table", "keep_codes", "stack", "transpose", "size_line", "total")
     return ReadOptions(
         separator=(SEPARATORS | {"\\t": "\t"}).get(arguments.separator, arguments.separator),
         decimal={"point": ".", "comma": ","}.get(arguments.decimal, arguments.decimal),

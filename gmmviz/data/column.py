@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -76,6 +76,8 @@ class Column:
     binned: bool = False  # the cells are plain numbers, and the bounds are those of a histogram's bins around them
     error: ErrorOf | None = None  # for the role "error"
     note: str = ""  # why the column has its role, where that was a guess
+    # What a fit must be told first, which `note` then asks: whether the role is right, or what the shares are of.
+    question: Literal["", "role", "total"] = ""
 
     @classmethod
     def of_text(cls, name: str, role: Role, cells: Iterable[str | None]) -> "Column":
@@ -135,7 +137,7 @@ class Column:
         dirty = self.dirty
         if dirty is not None and self.numbers is not None and self.role in ("error", "count"):
             dirty = np.where(np.isnan(self.numbers), dirty, 0).astype(np.int32)
-        return replace(self, role=role, note=note, error=error, dirty=dirty if np.any(dirty) else None)
+        return replace(self, role=role, note=note, question="", error=error, dirty=dirty if np.any(dirty) else None)
 
     def with_faults_marked(self, lines: Integers | None = None) -> "Column":
         """With each impossible error, correlation or count marked by its line, or failing `lines` by its row."""

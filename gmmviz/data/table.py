@@ -11,7 +11,7 @@ import numpy as np
 from gmmviz.arrays import Floats
 from gmmviz.data.column import Cells, Column, listed_names, read_cells
 from gmmviz.data.readers.meaning import errors, histogram
-from gmmviz.data.readers.meaning.roles import is_bracketed, roles_by_name
+from gmmviz.data.readers.meaning.roles import is_bracketed
 from gmmviz.data.readers.options import NUMERIC_ROLES, ReadOptions, Role, check_role
 from gmmviz.data.readers.text.numerals import kind
 from gmmviz.errors import InputError
@@ -141,7 +141,7 @@ class Table:
         for name, role in roles.items():
             check_role(name, role)
             at = self.columns.index(self.column(name))
-            if columns[at].role == role:
+            if columns[at].role == role and columns[at].question != "role":
                 continue
             if role in NUMERIC_ROLES and columns[at].numbers is None:
                 raise InputError(columns[at].complaint())
@@ -176,7 +176,8 @@ class Table:
     def _with_reasons_of(self, columns: Sequence[Column]) -> "Table":
         """The table with these columns, and without the notes on roles that they no longer have."""
         stale = {column.note for column in self.columns} - {column.note for column in columns}
-        return replace(self, columns=tuple(columns), notes=tuple(note for note in self.notes if note not in stale))
+        asked = (column.note for column in columns if column.question and column.note not in self.notes)
+        return replace(self, columns=tuple(columns), notes=(*asked, *(one for one in self.notes if one not in stale)))
 
     def with_column(self, column: Column) -> "Table":
         """The table with this column in place of its namesake, or at the end."""
@@ -197,7 +198,7 @@ class Table:
 
     @classmethod
     def from_array(cls, X: Any, names: Sequence[str] | None = None) -> "Table":
-        """From anything array-like. Numbers are features, unless named as ids, errors or counts; text is labels."""
+        """From anything array-like. Numbers are features and text is labels; `interpreted` gives other roles."""
         if isinstance(X, Table):
             return X
         if hasattr(X, "column_names") or hasattr(X, "columns") or isinstance(X, Mapping):
@@ -212,17 +213,7 @@ class Table:
                 _("There are {names} names for {columns} columns.").format(names=len(names), columns=len(series))
             )
         named = zip(distinct_names(own if names is None else names), series, strict=True)
-        columns = [_column_of(name, values) for name, values in named]
-        if any(own) and len(columns) > 1:
-            # Nobody sees the notes of a data frame, so each role needs a name: none is guessed from numbers alone.
-            roles = roles_by_name(columns, [heading or "x" for heading in own])
-            marked = [
-                replace(one, role="id") if role == "id" else one for one, role in zip(columns, roles, strict=True)
-            ]
-            columns = marked if any(column.role == "feature" for column in marked) else columns
-            columns = errors.with_errors_found(histogram.with_histogram_found(columns, by_name_only=True))
-        notes = tuple(column.note for column in columns if column.note)
-        return cls(tuple(column.with_faults_marked() for column in columns), notes=notes)
+        return cls(tuple(_column_of(name, values) for name, values in named))
 
     def to_bytes(self) -> bytes:
         from gmmviz.data.storage import packed

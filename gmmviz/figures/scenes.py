@@ -62,7 +62,7 @@ def scene_of(
     masses = np.ravel(masses).tolist()
     if not all(0 < mass < 1 for mass in masses):
         raise InputError(_("An ellipse holds a share of its component between 0 and 1, such as 0.95."))
-    table = Table.from_array(X) if has_columns(X) else None
+    table = as_table(X) if has_columns(X) else None
     if table is not None:
         problem = fit.problem_for(table, columns)
         observations, weights = problem.observations, problem.weights

@@ -24,6 +24,7 @@ from gmmviz.model.observations.points import Points
 from gmmviz.version import __version__
 
 MOST_CELLS = 10_000_000
+DISCOUNTED = "Variational Bayes labels rows by these discounted weights. The density has the plain ones."
 
 
 def python_script(fit: Fit, rows: bool = False) -> str:
@@ -49,6 +50,8 @@ def python_script(fit: Fit, rows: bool = False) -> str:
     if fit.deconvolved:
         density, noise = script_errors.PYTHON_DENSITY, script_errors.PYTHON_NOISE
     lines.append(templates.PYTHON_MODEL + density.format(noise=noise * (fit.mixture.noise is not None)))
+    if (deciding := fit.posterior_mixture) is not fit.mixture:
+        lines.append(f"# {DISCOUNTED}\nmodel.weights_ = {array(deciding.weights)}\n")
     if (transform := fit.transform) is not None:
         lines += [f"raw_columns = {list(fit.columns)!r}", "", "", "def transform(raw):"]
         lines += ['    """New raw rows as the model takes them."""', "    X = np.array(raw, dtype=float)"]
@@ -103,6 +106,8 @@ def r_script(fit: Fit, rows: bool = False) -> str:
         script_errors.R_DENSITY if fit.deconvolved else script_bounds.R_DENSITY if fit.censored else templates.R_DENSITY
     )
     lines.append(templates.R_MODEL + noise * noisy + density.format(noise=templates.R_NOISE * noisy))
+    if (deciding := fit.posterior_mixture) is not mixture:
+        lines.append(f"# {DISCOUNTED}\nparameters$pro <- {array(deciding.priors)}\n")
     if (transform := fit.transform) is not None:
         lines += [f"raw_columns <- {r_strings(fit.columns)}", "", "# New raw rows as the model takes them."]
         lines += ["transform_rows <- function(raw) {", "  X <- as.matrix(raw)"]

@@ -12,7 +12,6 @@ from gmmviz.data.audio import recordings as audio
 from gmmviz.data.column import listed_names
 from gmmviz.data.table import Column, Table
 from gmmviz.errors import InputError
-from gmmviz.fitting.limits import require_measured
 from gmmviz.fitting.matching import Names, aligned, as_table, has_columns, has_names
 from gmmviz.fitting.problem import Errors, Problem, with_error_columns
 from gmmviz.fitting.variables import Variables
@@ -214,7 +213,7 @@ def train(
         It has `predict`, `predict_proba`, `names`, and the held-out `accuracy` and `confusion`.
     """
     if not isinstance(X, str | os.PathLike):
-        table = as_table(X)
+        table = as_table(X, {labels: "label"} if isinstance(labels, str) else None)
     elif audio.is_folder(X):
         table = audio.read_folder(X)
     else:
@@ -252,7 +251,7 @@ def train_classes(
     if problem.weight_column is not None:
         message = _("Classes cannot be trained with row weights. Give column '{name}' another role.")
         raise InputError(message.format(name=problem.weight_column))
-    require_measured(problem.observations, problem.columns)
+    _checked = problem.points
     from_audio = problem.columns == audio.COLUMNS and audio.RECORDING in table.names
     names, codes = column.classes()
 

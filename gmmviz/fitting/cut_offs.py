@@ -13,6 +13,7 @@ from gmmviz.model.membership.cut_offs import Interval, Rule, cuts, intervals
 from gmmviz.model.method import Method
 from gmmviz.model.mixture import Mixture
 from gmmviz.model.observations.points import Points
+from gmmviz.model.variations.variational import discounted
 
 
 @dataclass(frozen=True)
@@ -83,16 +84,21 @@ def cut_offs_of(
     rule: Rule,
     fitted: tuple[Points, Step | None, Method] | None = None,
     level: float = 0.95,
+    deciding: Mixture | None = None,
 ) -> tuple[CutOff, ...]:
-    """None, unless there is one column. `fitted` gives the rows and, for intervals, the step of `mixture`."""
+    """None, unless there is one column. `fitted` gives the rows and, for intervals, the step of `mixture`.
+
+    Classes cross where the rows' labels change. Without rows, `deciding` has the weights that give those labels.
+    """
     if mixture.columns != 1 or (transform is not None and len(transform.columns) != 1):
         return ()
     points, step, method = fitted or (None, None, Method())
     seen = mixture if points is None else points.as_observed(mixture)
+    deciding = deciding or seen if points is None else points.as_observed(discounted(mixture, points, method))
     own = rule
     if rule.kind == "value" and transform is not None:
         own = replace(rule, target=transform.apply(np.array([[rule.target]])).item())
-    found = cuts(seen, owners, np.empty(0) if points is None else points.values[:, 0], own)
+    found = cuts(seen, owners, np.empty(0) if points is None else points.values[:, 0], own, deciding)
     ends = None if points is None or step is None else intervals(found, points, step, method, owners, level)
 
     def raw(place: float) -> float:

@@ -16,7 +16,7 @@ from gmmviz.language import _
 from gmmviz.model.diagnostics.agreement import adjusted_rand_index
 from gmmviz.model.groups.grouping import Grouping
 from gmmviz.model.membership.bch import Comparison, compare_means, compare_shares
-from gmmviz.model.membership.classification import Classification, classify
+from gmmviz.model.membership.classification import Classification, classify, with_every_class
 from gmmviz.model.mixture import Mixture
 
 MOST_LEVELS = 100
@@ -113,17 +113,21 @@ def describe(
     points = problem.scored_points or problem.points  # which says why there are none
     level, table = Settings(level=level).level, problem.table
     classification, found = classify(points, mixture, grouping), {}
+    corrected = with_every_class(classification, points, mixture, grouping)
     if by is None:
         for name in other_columns(problem)[:MOST_BY_DEFAULT]:
             with suppress(InputError):
-                found[name] = _by_column(problem, classification, table.column(name), level)
+                found[name] = _by_column(problem, classification, corrected, table.column(name), level)
     for column in map(table.column, listed(by)):
-        found[column.name] = _by_column(problem, classification, column, level)
+        found[column.name] = _by_column(problem, classification, corrected, column, level)
     classes = labels if grouping is None else (*grouping.titles, *labels[mixture.k :])
     return Description(table.name, points.rows, classes, grouping is not None, classification, found, level)
 
 
-def _by_column(problem: Problem, classification: Classification, column: Column, level: float) -> ByColumn:
+def _by_column(
+    problem: Problem, classification: Classification, corrected: Classification, column: Column, level: float
+) -> ByColumn:
+    """`corrected` is the assignment that the BCH method starts from."""
     points, name = problem.scored_points or problem.points, column.name
     if name in problem.columns:
         message = _("Column {name} was fitted, so the components differ in it by design. Name a column that was not.")
@@ -137,12 +141,12 @@ def _by_column(problem: Problem, classification: Classification, column: Column,
         values = column.checked_numbers()
         finite = values[np.isfinite(values)]
         if len(finite) and ((finite > finite.min()) & (finite < finite.max())).any():  # two values are categories
-            return ByColumn(name, (), compare_means(points, classification, values, level), None)
+            return ByColumn(name, (), compare_means(points, corrected, values, level), None)
     levels, codes = column.classes()
     if not 1 < len(levels) <= MOST_LEVELS:
         message = _("To describe the components, a column needs 2 to {most} categories, but {name} has {count:,}.")
         raise InputError(message.format(most=MOST_LEVELS, name=name, count=len(levels)))
-    comparison = compare_shares(points, classification, codes, len(levels), level)
+    comparison = compare_shares(points, corrected, codes, len(levels), level)
     return ByColumn(name, levels, comparison, _assigned(codes, len(levels), classification, points.row_weights))
 
 

@@ -66,6 +66,8 @@ class Fit(Variables):
         The start and each iteration of the final run. A loaded model has none.
     findings : tuple of Finding
         Reasons not to trust the fit, each with a `code` and a `message`.
+    notes : tuple of str
+        What was left out or assumed in reading the table, such as a code for a missing value.
     sweep, intervals, ratio_test
         The comparison of models, the bootstrap's intervals and the ratio test, or None.
     """
@@ -170,6 +172,10 @@ class Fit(Variables):
         return None if self.problem is None else self.problem.points
 
     @property
+    def notes(self) -> tuple[str, ...]:
+        return () if self.problem is None else self.problem.table.notes_given(self.problem.columns)
+
+    @property
     def deconvolved(self) -> bool:
         """Whether it was fitted with measurement errors, and so describes the true values beneath them."""
         return self.record is not None and self.record.rows_with_errors > 0
@@ -214,7 +220,8 @@ class Fit(Variables):
     def cut_offs(self) -> tuple[CutOff, ...]:
         if self.record is not None and (self.record.cut_offs or self.record.entropy is not None):
             return self.record.cut_offs
-        return cut_offs_of(self.mixture, self.transform, self.groups.tolist(), self.cut_off_rule)
+        owners, deciding = self.groups.tolist(), self.posterior_mixture
+        return cut_offs_of(self.mixture, self.transform, owners, self.cut_off_rule, deciding=deciding)
 
     @property
     def baseline(self) -> Baseline | None:

@@ -4,6 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+from gmmviz.data.column import listed_names
+from gmmviz.data.readers.meaning.interpret import interpreted
+from gmmviz.data.readers.options import ReadOptions, Role
 from gmmviz.data.table import Table, distinct_names
 from gmmviz.data.tabular import spreadsheet_text
 from gmmviz.errors import InputError
@@ -31,9 +34,18 @@ def has_columns(X: object) -> bool:
     return bool(named) or hasattr(X, "columns") or isinstance(X, Mapping)
 
 
-def as_table(X: Any) -> Table:
-    """Anything array-like as a table. The pandas Series in a dictionary are matched by index."""
-    return Table.from_array({name: aligned(X[name], X) for name in X} if isinstance(X, Mapping) else X)
+def as_table(X: Any, roles: Mapping[str, Role] | None = None, options: ReadOptions | None = None) -> Table:
+    """Anything array-like as a table. A data frame's cells mean what they would in a file, but keep their places.
+
+    `roles` are those of its columns that the caller has a use for. Bare numbers are taken as they are, unless there are
+    `options` to read them by. The pandas Series in a dictionary are matched by index.
+    """
+    table = Table.from_array({name: aligned(X[name], X) for name in X} if isinstance(X, Mapping) else X)
+    if table is X or not table.rows or not (has_columns(X) or hasattr(X, "iloc") or options):
+        return table
+    headings = table.names if has_names(table) else [""] * len(table.columns)
+    read = interpreted(table.columns, headings, options or ReadOptions(roles=roles or {}, stack=False))
+    return read if read.features or options else table
 
 
 def aligned(values: Any, X: Any) -> Any:
@@ -64,8 +76,8 @@ def match_columns(table: Table, wanted: Sequence[str], by_position: bool = False
             "The model needs the columns {wanted}, but {table} has no {absent}. "
             "Its columns are {names}. Rename them, or name the ones to use in order (--columns)."
         )
-        lists = {"wanted": quoted(wanted), "absent": quoted(absent), "names": quoted(table.names)}
-        raise InputError(message.format(table=where, **lists))
+        lists = {"wanted": wanted, "absent": absent, "names": table.names}
+        raise InputError(message.format(table=where, **{key: listed_names(one, 20) for key, one in lists.items()}))
     numeric = tuple(column.name for column in table.columns if column.numbers is not None)
     for candidates in (table.features, numeric):
         if len(candidates) == len(wanted):
@@ -75,11 +87,6 @@ def match_columns(table: Table, wanted: Sequence[str], by_position: bool = False
         "and there are no names to match them by. Name the ones to use in order (--columns)."
     )
     raise InputError(message.format(wanted=len(wanted), table=where, found=len(numeric)))
-
-
-def quoted(names: Sequence[str]) -> str:
-    """The first 20 names, for a message."""
-    return ", ".join(map(repr, names[:20])) + (", …" if len(names) > 20 else "")
 
 
 def _column_called(table: Table, name: str) -> str | None:

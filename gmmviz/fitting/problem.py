@@ -12,6 +12,8 @@ from numpy.typing import ArrayLike
 
 from gmmviz.arrays import Booleans, Floats
 from gmmviz.data.jacobian import log_jacobians
+from gmmviz.data.readers.meaning.histogram import are_shares
+from gmmviz.data.readers.options import Ambiguous
 from gmmviz.data.table import Table
 from gmmviz.data.transforms import Recipe, Transform
 from gmmviz.errors import InputError
@@ -58,6 +60,7 @@ class Problem(Variables):
         sampling weights or counts; without it their values must show which.
         """
         given: dict[str, Any] = {}
+        counted = False
         if isinstance(weights, str):
             counted = sampling is False or (sampling is None and table.column(weights).role == "count")
             table, sampling = table.with_roles({weights: "count" if counted else "id"}), False if counted else sampling
@@ -78,6 +81,12 @@ class Problem(Variables):
             problem = replace(
                 problem, sampling_weights=problem._has_sampling_weights() if sampling is None else sampling
             )
+            if not counted and not problem.sampling_weights and are_shares(cast(Floats, problem.weights)):
+                message = _(
+                    "The row weights are shares, which do not say how many observations there were. "
+                    "Multiply them by that number, and give them as counts."
+                )
+                raise InputError(message)
         if not recipe:
             return problem
         recipe = replace(recipe, log=problem._among(recipe.log), arcsinh=problem._among(recipe.arcsinh))
@@ -151,7 +160,9 @@ class Problem(Variables):
     def weights(self) -> Floats | None:
         """(N,) as given, with every row of the table in its place."""
         if self.weight_column is not None:
-            weights = self.table.matrix([self.weight_column])[:, 0]
+            if (column := self.table.column(self.weight_column)).question == "total":
+                raise Ambiguous(column.note)
+            weights = column.checked_numbers()
             # In a histogram, an empty cell is an empty bin.
             return (
                 np.where(np.isnan(weights), 0, weights) if self.weight_column == self.table.count_column() else weights
@@ -163,6 +174,11 @@ class Problem(Variables):
         """The observations that EM takes."""
         if not self.rows:
             raise InputError(_("There are no points to fit: the table has no rows."))
+        errors_of = () if self.ignore_errors or self.row_errors is not None else self.columns
+        for column in self.table.columns:
+            is_used = column.name == self.weight_column or (column.error and column.error.of in errors_of)
+            if column.question and is_used and column.name not in self.columns:
+                raise Ambiguous(column.note)
         points = Points(self.observations, self.weights, sampling=self.sampling_weights)
         require_measured(points.observations, self.columns)
         return points

@@ -88,7 +88,7 @@ def findings_for(
 ) -> tuple[Finding, ...]:
     """The step's findings, to which `more` are keywords. A model that was fitted to other rows has a `baseline`."""
     points, outputs = problem.points, problem.outputs
-    found = list(findings(points, step, method, outputs, set_aside=problem.set_aside, **more))
+    found = list(findings(points, step, method, outputs, set_aside=problem.set_aside, raw=problem.columns, **more))
     if refused := int(problem.untransformable.sum()):
         for each in [each for each in found if each.code == "rows_left_out"]:
             found.remove(each)

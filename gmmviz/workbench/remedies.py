@@ -45,5 +45,9 @@ def with_remedy(document: Document, remedy: Remedy) -> Document:
         return with_columns(document, data.transformed(replace(recipe, wrap=wrap)))
     if remedy.kind == "log":
         return with_columns(document, data.transformed(replace(recipe, log=recipe.log + names)))
+    if remedy.kind == "arcsinh":
+        cofactor = (*recipe.cofactor, *zip(names, remedy.values, strict=True))
+        recipe = replace(recipe, arcsinh=recipe.arcsinh + names, cofactor=cofactor)
+        return with_columns(document, data.transformed(recipe))
     columns, offered = (tuple(name for name in among if name not in names) for among in (data.columns, data.offered))
     return with_columns(document, replace(data, columns=columns, offered=offered).transformed(recipe))

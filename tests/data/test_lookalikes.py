@@ -11,6 +11,7 @@ from gmmviz.data.readers.meaning.summaries import summary_rows
 from gmmviz.data.readers.options import Ambiguous
 from gmmviz.data.readers.read import read_text
 from gmmviz.data.table import Table
+from gmmviz.fitting.matching import as_table
 
 X = np.random.default_rng(0).normal([170, 70], 9, (40, 2)).round(1)
 COUNT = np.arange(40)
@@ -112,5 +113,25 @@ def test_a_typo_in_a_data_frame_does_not_drop_its_column():
 
 def test_a_data_frames_ids_are_not_features():
     frame = pd.DataFrame({"rownames": COUNT + 1, "dose": COUNT, "a": X[:, 0]}).reset_index()
-    assert Table.from_array(frame).features == ("dose", "a")
-    assert Table.from_array({"a": [1, 2, 3], "sample": [np.inf, np.inf, 3]}).features == ("a", "sample")
+    assert as_table(frame.assign(dose=COUNT / 2)).features == ("dose", "a")
+    assert as_table({"a": [1, 2, 3], "sample": [np.inf, np.inf, 3]}).features == ("a", "sample")
+
+
+def test_a_data_frame_gives_the_same_fit_as_its_file(tmp_path):
+    frame = pd.DataFrame({"height": X[:, 0], "mass": X[:, 1], "sex": COUNT % 2, "smokes": COUNT // 20})
+    frame.loc[[3, 9], "mass"] = -999
+    frame.to_csv(tmp_path / "people.csv", index=False)
+    fit = gmmviz.fit(frame, 1)
+    assert fit.columns == ("height", "mass") and "-999" in fit.notes[0]
+    assert fit.log_likelihood == pytest.approx(gmmviz.fit(gmmviz.read(tmp_path / "people.csv"), 1).log_likelihood)
+    assert fit.score_samples(frame).sum() == pytest.approx(fit.log_likelihood)
+    for kept in (gmmviz.read(frame, keep_codes=True), frame.to_numpy()):
+        assert gmmviz.fit(kept, 1).mixture.means[0, 1] == pytest.approx(frame.mass.mean())
+
+
+def test_a_frames_weights_do_not_turn_its_values_into_row_numbers():
+    assert gmmviz.fit({"x": COUNT, "w": COUNT % 7 + 1}, 1, counts="w").columns == ("x",)
+
+
+def test_a_lone_99_among_a_few_values_is_an_outlier():
+    assert as_table({"x": [1, 2, 4, 99]}).matrix(["x"]).max() == 99

@@ -4,10 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gmmviz.data.readers.options import ReadOptions
+import gmmviz
+from gmmviz.cli.main import main
+from gmmviz.data.readers.options import Ambiguous, ReadOptions
 from gmmviz.data.readers.read import read_text
 from gmmviz.data.table import Table
 from gmmviz.errors import InputError
+from gmmviz.fitting.matching import as_table
 
 RANDOM = np.random.default_rng(0)
 AGE, MASS = RANDOM.normal([[300], [50]], 20, (2, 40)).round(2)
@@ -52,6 +55,7 @@ def test_errors_and_their_scale(name, heading, expected):
         {"pitch_mean": AGE, "pitch_sd": SD},
         {"northRain": MASS, "southRain": AGE, "seRain": SD},
         {"radius": SD, "sigma": AGE},
+        {"mu": AGE, "sigma": SD},
         {"age": AGE, "error": RHO},
         {"nal": AGE, "other": MASS, "signals": SD},
         {"radius_mean": AGE, "area_mean": MASS, "radius_se": SD, "radius_worst": AGE + MASS},
@@ -146,9 +150,49 @@ def test_a_histogram_can_be_declared_and_undone():
 
 def test_meanings_survive_edits_storage_and_data_frames():
     columns = {"a": ["<250", *map(str, AGE[1:])], "a_err": SD, "b": MASS}
-    for table in (read(columns), Table.from_array(pd.DataFrame(columns))):
+    for table in (read(columns), as_table(pd.DataFrame(columns))):
         table = Table.from_bytes(table.take([1, 0]).appended({"a": [7], "b": [8]}).to_bytes())
         assert table.bounds(["a"])[0][:, 0].tolist() == [AGE[1], -INF, 7]
         np.testing.assert_allclose(table.errors(["a"])[:, 0], [SD[1], 0, SD[:2].mean()])
     bins = Table.from_bytes(read({"x": np.arange(8) + 0.5, "n": COUNTS}).take([2]).appended({"x": [9]}).to_bytes())
     assert (edges(bins), bins.counts().tolist()) == ([[2, 3], [9, 9]], [20, 1])
+
+
+def test_a_bare_sigma_is_asked_about():
+    columns = {"velocity": AGE, "sigma": SD}
+    with pytest.raises(Ambiguous, match=r"'sigma' the error of 'velocity'.*--role sigma=feature"):
+        gmmviz.fit(read(columns), 1)
+    for fit in (gmmviz.fit(read(columns, roles={"sigma": "feature"}), 1), gmmviz.fit(columns, 1, columns=columns)):
+        assert fit.columns == ("velocity", "sigma") and not fit.deconvolved
+    assert gmmviz.fit(read(columns).with_roles({"sigma": "error"}), 1).deconvolved
+    assert gmmviz.fit(columns, 1, errors={"velocity": "sigma"}).score_samples(columns).shape == (40,)
+    for clear in ({"age": AGE, "1 sigma": SD}, {"age": AGE, "sigma": 0 * SD + 1.5}, columns | {"b": MASS, "sd": SD}):
+        assert gmmviz.fit(clear, 1).deconvolved
+
+
+def test_counts_that_stay_high_at_an_end_are_asked_about():
+    columns = {"dose": np.arange(8) * 5, "count": [210, 180, 150, 99, 61, 40, 22, 9]}
+    with pytest.raises(Ambiguous, match="--role count=count or --role count=feature"):
+        gmmviz.fit(read(columns), 1)
+    assert gmmviz.fit(read(columns, roles={"count": "feature"}), 1).columns == ("dose", "count")
+    for fit in (gmmviz.fit(columns, 1, counts="count"), gmmviz.fit({"dose": columns["dose"], "count": COUNTS}, 1)):
+        assert fit.censored and fit.record.total_weight > 100
+
+
+@pytest.mark.parametrize(("name", "scale"), [("percent", 100), ("share", 1), ("density", 1 / 4), ("%", None)])
+def test_a_histogram_of_shares_needs_its_total(name, scale, tmp_path, capsys):
+    counts, lengths = np.array([20, 180, 300, 100, 60, 200, 120, 20]), np.arange(8) * 4 + 10
+    shares = counts // 10 if scale is None else (counts + [1, -1] * 4) / 1000 * scale
+    with pytest.raises(Ambiguous, match="--total"):
+        gmmviz.fit(read({"length": lengths, name: shares}))
+    fit = gmmviz.fit(read({"length": lengths, name: shares}, total=1000), 2)
+    assert fit.bic == pytest.approx(gmmviz.fit({"length": lengths, "n": counts}, 2).bic, abs=5)
+    pd.DataFrame({"length": lengths, name: shares}).to_csv(path := tmp_path / "fish.csv", index=False)
+    main(["fit", str(path), "-k", "2", "--counts", name, "--total", "1000", "-o", str(tmp_path / "fish.json")])
+    assert gmmviz.load(tmp_path / "fish.json").bic == pytest.approx(fit.bic)
+
+
+def test_shares_are_not_taken_as_counts():
+    edges = np.arange(9.0)
+    with pytest.raises(InputError, match="shares"):
+        gmmviz.fit(gmmviz.between(edges[:-1], edges[1:]), counts=np.divide(COUNTS, sum(COUNTS)))

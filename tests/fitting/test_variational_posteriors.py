@@ -1,6 +1,7 @@
 """After variational Bayes, the window's E-step, a fit, its model file and its labelled rows give one answer."""
 
 import json
+import runpy
 
 import numpy as np
 import pandas as pd
@@ -31,3 +32,15 @@ def test_the_posteriors_are_those_of_the_e_step(noise, tmp_path):
     del stored["fit"]["discounts"]
     path.write_text(json.dumps(stored | {"version": 1}))
     np.testing.assert_allclose(gmmviz.load(path).predict_proba(X), plain, atol=1e-12)
+
+
+def test_the_cut_off_and_the_script_label_rows_as_the_fit_does(tmp_path):
+    fit = gmmviz.fit(X + 3 * (X > 2), 2, variational=True)
+    (cut,) = fit.cut_offs
+    np.testing.assert_allclose(fit.predict_proba([cut.value]), 0.5, atol=1e-6)
+    assert abs(fit.mixture.predict_proba([cut.value])[0, 0] - 0.5) > 0.005
+    assert cut.prevalence == pytest.approx(fit.mixture.weights[cut.positive[0]])
+    fit.save(tmp_path / "model.py", rows=True)
+    script = runpy.run_path(tmp_path / "model.py")
+    np.testing.assert_allclose(script["model"].predict_proba(X), fit.predict_proba(X), atol=1e-9)
+    assert script["log_likelihood"] == pytest.approx(fit.log_likelihood)

@@ -151,3 +151,17 @@ def test_an_error_is_given_its_feature_and_scale(qtbot, opened):
     choose(qtbot, dialog, dialog.grid.cellWidget(2, 2), "2σ")
     assert dialog.grid.item(4, 0).text() == "< 3"
     assert read_text(text, dialog.options()).errors(["b"]).tolist() == [[1], [2], [0.5]]
+
+
+def test_a_doubtful_sigma_and_a_histograms_total_are_asked_for(opened, qtbot):
+    dialog = opened("velocity,sigma\n" + "".join(f"{300 + 7.3 * n:.1f},{20 + n % 7 / 2}\n" for n in range(30)))
+    assert "'sigma' the error of 'velocity'?" in dialog.message.text() and not dialog.open_button.isEnabled()
+    qtbot.mouseClick(dialog.no, Qt.MouseButton.LeftButton)
+    settle(qtbot, dialog)
+    assert dialog.options().roles == {"sigma": "feature"} and dialog.open_button.isEnabled()
+
+    dialog = opened("length,percent\n10,2.5\n12,20\n14,41\n16,30\n18,6.5\n")
+    assert dialog.total.isVisible() and not dialog.open_button.isEnabled()
+    qtbot.keyClicks(dialog.total, "400")
+    settle(qtbot, dialog)
+    assert dialog.options().total == 400 and dialog.open_button.isEnabled()

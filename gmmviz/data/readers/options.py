@@ -3,6 +3,7 @@
 import codecs
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
+from numbers import Real
 from typing import Any, Literal
 
 from gmmviz.errors import InputError
@@ -42,6 +43,7 @@ class ReadOptions:
     transpose: bool | None = None  # each column is a point
     size_line: bool | None = None  # the first line gives the table's size
     keep_codes: bool | None = None  # a code such as -999 is a number, not a missing value
+    total: int | None = None  # how many observations a histogram's shares are of
 
     def __post_init__(self) -> None:
         if self.encoding is not None:
@@ -60,6 +62,8 @@ class ReadOptions:
             raise InputError(_("The decimal mark must be a point or a comma."))
         if self.header_row is not None and self.header_row < 0:
             raise InputError(_("The header row is a line number, counting from 1, or 0 if there is no header."))
+        if self.total is not None and not (isinstance(self.total, Real) and 2 <= self.total <= 1e15):
+            raise InputError(_("The total is the number of observations in the histogram, such as 500."))
         for name, role in self.roles.items():
             check_role(name, role)
 
@@ -87,6 +91,8 @@ class ReadOptions:
 
     def to_json(self) -> dict[str, Any]:
         plain = {item.name: getattr(self, item.name) for item in fields(self)}
+        if self.total is None:
+            del plain["total"]  # which older versions do not know
         return plain | {"roles": dict(self.roles), "missing": list(self.missing), "errors": dict(self.errors)}
 
     @classmethod

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from PySide6 import QtWidgets as W
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer
+from PySide6.QtGui import QRegularExpressionValidator
 
 from gmmviz.data.column import Column
 from gmmviz.data.readers.meaning.errors import split_scale
@@ -83,6 +84,7 @@ class ImportDialog(W.QDialog):
             decimal=self.decimal.currentData(),
             header_row=self.header_row.currentData(),
             sheet=self.sheet.currentData(),
+            total=int(self.total.text()) if self.total.text() not in ("", "1") else None,
             missing=tuple(word.strip() for word in self.missing.text().replace("；", ";").split(";") if word.strip()),
         )
 
@@ -102,6 +104,10 @@ class ImportDialog(W.QDialog):
         self.missing = W.QLineEdit("; ".join(self._given.missing), placeholderText=_("such as 0; n.d."))
         _describe(self.missing, "missing", _("Also missing"), _("Cells that mean no value, between semicolons"))
         self.missing.textChanged.connect(self._refresh)
+        self.total = W.QLineEdit(str(self._given.total or ""), placeholderText=_("such as 500"))
+        self.total.setValidator(QRegularExpressionValidator("[1-9][0-9]{0,14}", self))
+        _describe(self.total, "total", _("Total"), _("How many observations the histogram's shares are of"))
+        self.total.textChanged.connect(self._refresh)
         self.switches = {name: W.QCheckBox(text) for name, (text, _tip) in SWITCHES.items()}
         for name, box in self.switches.items():
             _describe(box, name, *SWITCHES[name])
@@ -109,8 +115,8 @@ class ImportDialog(W.QDialog):
         self.grid = PreviewGrid()
         self.grid.role_chosen.connect(self._choose_role)
         self.grid.error_chosen.connect(self._choose_error)
-        self.yes = button(_("Yes"), _("Read the table in this way"), lambda: self._switch(self._preview.question, True))
-        self.no = button(_("No"), _("Read the table as it stands"), lambda: self._switch(self._preview.question, False))
+        self.yes = button(_("Yes"), _("Read the table in this way"), lambda: self._answer(True))
+        self.no = button(_("No"), _("Read the table as it stands"), lambda: self._answer(False))
         self.message, self.summary = W.QLabel(wordWrap=True), W.QLabel(wordWrap=True)
         for label, name in ((self.message, "message"), (self.summary, "summary")):
             label.setObjectName(name)
@@ -142,7 +148,8 @@ class ImportDialog(W.QDialog):
         settings = W.QHBoxLayout()
         settings.setSpacing(8)
         self._fields: dict[str, W.QWidget] = {}
-        for control in (self.sheet, self.encoding, self.separator, self.decimal, self.header_row, self.missing):
+        choices = (self.sheet, self.encoding, self.separator, self.decimal, self.header_row)
+        for control in (*choices, self.missing, self.total):
             caption = W.QLabel(control.accessibleName())
             caption.setBuddy(control)
             field = self._fields[control.objectName()] = W.QWidget()
@@ -164,7 +171,7 @@ class ImportDialog(W.QDialog):
         switches.addStretch()
         page.addLayout(verdict := row(self.message, self.as_missing, self.yes, self.no))
         verdict.setStretch(0, 1)
-        for offer in (self.as_missing, self.yes, self.no):
+        for offer in (self.as_missing, self.yes, self.no, self._fields["total"]):
             offer.hide()
         page.addWidget(self.grid, 1)
         page.addLayout(foot)
@@ -208,7 +215,19 @@ class ImportDialog(W.QDialog):
             box.setChecked(bool(getattr(found, name)))
             box.setVisible(name in ("stack", "transpose") or getattr(found, name) is not None)
         for answer in (self.yes, self.no):
-            answer.setVisible(bool(self._preview.question))
+            answer.setVisible(bool(self._preview.question or self._asked("role")))
+        self._fields["total"].setVisible(bool(self.total.text() or self._asked("total")))
+
+    def _asked(self, *kinds: str) -> Column | None:
+        """The first column with one of these questions."""
+        columns = self._preview.table.columns if self._preview.table else ()
+        return next((column for column in columns if column.question in kinds), None)
+
+    def _answer(self, yes: bool) -> None:
+        if column := self._asked("role"):
+            self._choose_role(column.name, column.role if yes else "feature")
+        else:
+            self._switch(self._preview.question, yes)
 
     def _show_verdict(self) -> None:
         table, problem = self._preview.table, self._preview.problem
@@ -217,6 +236,8 @@ class ImportDialog(W.QDialog):
             used = [column for column in table.columns if column.role in NUMERIC_ROLES]
             complaint = next(filter(None, (column.complaint() for column in used)), "")
             self._dirty_words = _dirty_words(used)
+            if not complaint and (column := self._asked("role", "total")):
+                complaint = column.note
             if not table.features:
                 complaint = _("No column is a feature. Give at least one column of numbers that role.")
             said, problem = [problem, complaint, *table.notes[:3]], complaint
@@ -251,6 +272,8 @@ class ImportDialog(W.QDialog):
     def _choose_table(self) -> None:
         """What was found or chosen for one table does not hold for another."""
         self._chosen = ReadOptions()
+        with QSignalBlocker(self.total):
+            self.total.clear()
         self._forget_header()
         self._refresh()
 

@@ -21,6 +21,7 @@ from gmmviz.model.mixture import Mixture
 from gmmviz.model.observations.points import Points
 from gmmviz.model.overlap import closest_pair
 from gmmviz.model.selection.criteria import deviance
+from gmmviz.model.variations.variational import discounted
 
 # The chance that a table of Gaussian groups has any row that is called an outlier.
 FALSE_ALARM = 1e-3
@@ -65,6 +66,7 @@ def findings(
     in_progress: bool = False,
     set_aside: Sequence[str] = (),
     grouping: Grouping | None = None,
+    raw: Sequence[str] | None = None,
 ) -> tuple[Finding, ...]:
     """The reasons to doubt a fit, one for each cause and worst first, and then the routine notes.
 
@@ -86,6 +88,8 @@ def findings(
         The columns that the automatic choice left out.
     grouping : Grouping, optional
         Within well separated groups, poorly separated components get only a note.
+    raw : sequence of str, optional
+        Those of the columns that have no transform yet, and so may be offered one. The default is all of them.
     """
     mixture = step.mixture
     with one_blas_thread:
@@ -101,7 +105,7 @@ def findings(
         if step.converged:
             found += [*_coincident(points, step, diagnosis)] or _poorly_separated(points, mixture, method, grouping)
         if not in_progress:
-            found += skewed_columns(points, columns, mixture)
+            found += skewed_columns(points, columns, mixture, set(columns if raw is None else raw))
         if not crowded:
             explained = any(each.code in ("skewed_column", "missing_value_code") for each in found)
             if mixture.noise is None and not explained and step.iteration:
@@ -192,6 +196,7 @@ def _coincident(points: Points, step: Step, diagnosis: Diagnosis) -> Iterator[Fi
 
 
 def _poorly_separated(points: Points, mixture: Mixture, method: Method, grouping: Grouping | None) -> Iterator[Finding]:
+    mixture = discounted(mixture, points, method)
     if mixture.k == 1 or method.k_means or (found := classify(points, mixture)).entropy >= LEAST_ENTROPY:
         return
     joined = classify(points, mixture, grouping).entropy if grouping and 1 < grouping.count < grouping.k else None

@@ -44,11 +44,12 @@ class Remedy:
     """One edit that removes the cause of a finding."""
 
     kind: Literal[
-        "reseed", "drop_column", "restore", "mark_missing", "limit", "log", "wrap", "noise", "covariance", "continue"
-    ]
+        "reseed", "drop_column", "restore", "mark_missing", "limit", "log", "arcsinh", "wrap", "noise", "covariance",
+        "continue",
+    ]  # fmt: skip
     component: int = 0
     columns: tuple[str, ...] = ()
-    values: tuple[float, ...] = ()  # for each of `columns`, the code to treat as missing, or the period
+    values: tuple[float, ...] = ()  # for each of `columns`, the code to treat as missing, the period or the cofactor
     sides: tuple[str, ...] = ()  # for each of `columns`, "<" for a limit at its least value or ">" at its greatest
     covariance: str = ""
 
@@ -61,6 +62,7 @@ class Remedy:
             "mark_missing": _("Treat {values} as missing"),
             "limit": _("Treat as a limit"),
             "log": _("Take the log of {columns}"),
+            "arcsinh": _("Take the arcsinh of {columns}"),
             "wrap": _("Cut {columns} where it is emptiest"),
             "noise": _("Add a noise component"),
             "covariance": _("Use {covariance} covariances"),
@@ -97,6 +99,9 @@ def finding(
     found = Finding(code, "", components, columns, remedy, arguments, code in ROUTINE)
     names = {"components": _listed([str(k + 1) for k in components]), "columns": _listed(columns)}
     names |= {"last": columns[-1] if columns else "", "values": _numbers(arguments.get("codes", ()))}
+    if remedy is not None and remedy.kind == "arcsinh":
+        pairs = [f"{name}={value:g}" for name, value in zip(remedy.columns, remedy.values, strict=True)]
+        names["cofactors"] = ",".join(pairs[:MOST_LISTED]) + ",…" * (len(pairs) > MOST_LISTED)
     return replace(found, message=joined(text.format(**names, **arguments) for text in _sentences(found)))
 
 
@@ -162,16 +167,16 @@ def _sentences(found: Finding) -> Iterator[str]:
             yield _("Cutting the circle where it is emptiest (--wrap) would join it.")
         case "skewed_column":
             yield ngettext(
-                "Column {columns} is strongly skewed (skewness {skewness:.1f}), and its log is nearer to Gaussian.",
-                "Columns {columns} are strongly skewed (skewness up to {skewness:.1f}), and their logs are nearer to "
-                "Gaussian.",
+                "Column {columns} is strongly skewed (skewness {skewness:.1f}).",
+                "Columns {columns} are strongly skewed (skewness up to {skewness:.1f}).",
                 columns,
             )
-            yield ngettext(
-                "By itself, the column has a BIC that is lower by {gain:,.0f} as logs, counting the Jacobian.",
-                "By itself, each has a BIC that is lower by at least {gain:,.0f} as logs, counting the Jacobian.",
-                columns,
-            )
+            if found.remedy is not None and found.remedy.kind == "arcsinh":
+                yield _("The arcsinh, which is like a log but takes 0, is nearer to Gaussian (--cofactor {cofactors}).")
+            else:
+                yield _("The log is nearer to Gaussian.")
+            if found.arguments["gain"] is not None:
+                yield _("It lowers a column's own BIC by at least {gain:,.0f}, counting the Jacobian.")
             yield _("Components may be following a long tail rather than groups.")
         case "pile_at_end":
             yield ngettext(

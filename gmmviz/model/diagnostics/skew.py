@@ -1,13 +1,14 @@
-"""Whether the log of a column is better described by a Gaussian mixture than the column itself."""
+"""Whether the log or arcsinh of a column is better described by a Gaussian mixture than the column itself."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from gmmviz.arrays import Floats
+from gmmviz.arrays import Floats, Integers
 from gmmviz.model import em
 from gmmviz.model.diagnostics.column_findings import survey_of
 from gmmviz.model.diagnostics.messages import Finding, Remedy, finding
@@ -26,56 +27,92 @@ LEAST_GAIN = 10.0
 # This share of the rows at each end is left out, so that a few strays cannot decide.
 TRIMMED = 0.002
 MOST_K, ITERATIONS = 4, 25
-
-# For each skewed column: its skewness, its sampled rows, and the lowest BIC as it is and as logs.
-Comparison = tuple[float, Points, float, float]
-_comparisons: WeakKeyDictionary[Points, dict[int, Comparison]] = WeakKeyDictionary()
+# In a wide table this many skewed columns are tried. If nearly all of them gain, the offer is for the rest too.
+MOST_TRIED, NEARLY_ALL = 12, 0.8
 
 
-def skewed_columns(points: Points, columns: Sequence[str], mixture: Mixture) -> Iterator[Finding]:
-    """Positive, skewed columns whose logs have a much lower BIC, with the Jacobian to make the two comparable.
+class Comparison(NamedTuple):
+    """A column's sampled rows, and their lowest BIC as they are and transformed."""
 
-    Each scale has its own small mixtures, so the offer does not depend on how many components follow the tail now.
+    column: Points
+    raw: float
+    transformed: float
+
+
+class Skewed(NamedTuple):
+    skewness: float
+    cofactor: float  # for the arcsinh, or 0 where the column is positive and so has a log
+    comparison: Comparison | None  # None if it was not tried
+
+
+_skewed: WeakKeyDictionary[Points, dict[int, Skewed]] = WeakKeyDictionary()
+
+
+def skewed_columns(points: Points, columns: Sequence[str], mixture: Mixture, raw: Collection[str]) -> Iterator[Finding]:
+    """Skewed columns among the `raw` ones whose logs have a much lower BIC, with the Jacobian to make them comparable.
+
+    A column with zeros or negative values is offered the arcsinh instead. Each scale has its own small mixtures, so
+    the offer does not depend on how many components follow the tail now.
     """
-    if points not in _comparisons:
-        _comparisons[points] = dict(_compared(points))
-    skewed = {}
-    for place, (skewness, column, raw, logged) in _comparisons[points].items():
-        marginal = mixture.mapped(np.eye(points.columns)[:, [place]])
-        fitted = _bic(column, float(column.row_weights @ column.log_density(marginal)), mixture.k)
-        if (gain := min(raw, fitted) - logged) > LEAST_GAIN:
-            skewed[columns[place]] = skewness, gain
-    if names := tuple(skewed):
-        skewnesses, gains = zip(*skewed.values(), strict=True)
-        yield finding(
-            "skewed_column", (), names, Remedy("log", columns=names), skewness=max(skewnesses), gain=min(gains)
-        )
+    if points not in _skewed:
+        _skewed[points] = _find_skewed(points, [place for place, name in enumerate(columns) if name in raw])
+    found, gains = _skewed[points], {}
+    for place, (_skewness, _cofactor, tried) in found.items():
+        if tried is not None:
+            column, marginal = tried.column, mixture.mapped(np.eye(points.columns, 1, -place))
+            fitted = _bic(column, float(column.row_weights @ column.log_density(marginal)), mixture.k)
+            gains[place] = min(tried.raw, fitted) - tried.transformed
+    better = [place for place, gain in gains.items() if gain > LEAST_GAIN]
+    is_general = len(better) >= NEARLY_ALL * MOST_TRIED
+    offered = [place for place in found if place in better or (is_general and place not in gains)]
+    for kind in ("log", "arcsinh"):
+        if places := [place for place in offered if bool(found[place].cofactor) == (kind == "arcsinh")]:
+            names, cofactors = tuple(columns[at] for at in places), tuple(found[at].cofactor for at in places)
+            remedy = Remedy(kind, columns=names, values=cofactors if kind == "arcsinh" else ())
+            gain = min(gains[at] for at in places) if gains.keys() >= set(places) else None
+            yield finding(
+                "skewed_column", (), names, remedy, skewness=max(found[at].skewness for at in places), gain=gain
+            )
 
 
-def _compared(points: Points) -> Iterator[tuple[int, Comparison]]:
-    survey = survey_of(points)
-    for place in np.flatnonzero((survey.low > 0) & (survey.high > survey.low)).tolist():
-        rows = survey.sampled[~np.isnan(points.values[survey.sampled, place])]
+def _find_skewed(points: Points, places: Sequence[int]) -> dict[int, Skewed]:
+    survey, found, trimmed = survey_of(points), {}, {}
+    cells, weights = np.ascontiguousarray(points.values[survey.sampled].T), points.row_weights[survey.sampled]
+    for place in places:
+        usable = ~np.isnan(cells[place])
         if isinstance(known := points.observations, WithErrors):
             # A large error says nothing of the true values' shape, unless it is small beside its own value.
-            largest = np.maximum(points.spread.scale[place], points.values[rows, place] / 5)
-            rows = rows[known.variances[rows, place] < largest**2]
-        values, weights = points.values[rows, place], points.row_weights[rows]
-        if place in survey.codes or max(len(values), weights.sum()) < LEAST_ROWS:
+            largest = np.maximum(points.spread.scale[place], cells[place] / 5)
+            usable &= known.variances[survey.sampled, place] < largest**2
+        values = cells[place, usable]
+        if place in survey.codes or max(len(values), weights[usable].sum()) < LEAST_ROWS:
             continue
-        if (skewness := _skewness(values, weights)) > LEAST_SKEWNESS:
+        if (skewness := _skewness(values, weights[usable])) > LEAST_SKEWNESS:
             low, high = np.quantile(values, [TRIMMED, 1 - TRIMMED], method="nearest")
-            rows, values, weights = (array[(values >= low) & (values <= high)] for array in (rows, values, weights))
-            if len(np.unique(values)) <= 2 * MOST_K:
-                continue
-            weights = weights * max(1 / weights.mean(), 1)
-            lower, upper = (ends[rows][:, [place]] for ends in ends_of(points.observations))
-            logs = Points(
-                within(np.log(lower, where=lower > 0, out=np.full(lower.shape, -np.inf)), np.log(upper)), weights
-            )
-            column = Points(within(lower, upper), weights)
-            jacobian = -float((weights * (lower == upper)[:, 0]) @ np.log(values))  # a probability needs none
-            yield place, (skewness, column, _lowest_bic(column), _lowest_bic(logs) - 2 * jacobian)
+            usable &= (cells[place] >= low) & (cells[place] <= high)
+            if len(np.unique(values := cells[place, usable])) > 2 * MOST_K:
+                found[place] = Skewed(skewness, 0.0 if survey.low[place] > 0 else _cofactor(values), None)
+                trimmed[place] = survey.sampled[usable]
+    for place in list(found)[:: max(len(found) // MOST_TRIED, 1)][:MOST_TRIED]:
+        found[place] = found[place]._replace(comparison=_compared(points, trimmed[place], place, found[place].cofactor))
+    return found
+
+
+def _cofactor(values: Floats) -> float:
+    """To one digit, the size of the small values or, if larger, of the noise that takes some below zero."""
+    small, negative = np.quantile(np.abs(values[values != 0]), 0.1), values[values < 0]
+    return float(f"{max(small, -2 * np.median(negative) if len(negative) else 0):.0e}")
+
+
+def _compared(points: Points, rows: Integers, place: int, cofactor: float) -> Comparison:
+    weights = points.row_weights[rows]
+    weights = weights * max(1 / weights.mean(), 1)
+    ends = np.array([end[rows, place] for end in ends_of(points.observations)])[:, :, None]
+    exact = (ends[0] == ends[1])[:, 0]  # a probability needs no Jacobian
+    jacobian = -float(weights[exact] @ np.log(np.hypot(cofactor, ends[0, exact, 0])))
+    warped = np.arcsinh(ends / cofactor) if cofactor else np.log(ends, where=ends > 0, out=np.full(ends.shape, -np.inf))
+    column = Points(within(*ends), weights)
+    return Comparison(column, _lowest_bic(column), _lowest_bic(Points(within(*warped), weights)) - 2 * jacobian)
 
 
 def _lowest_bic(column: Points) -> float:
@@ -93,7 +130,7 @@ def _bic(column: Points, log_likelihood: float, k: int) -> float:
 
 
 def _skewness(values: Floats, weights: Floats) -> float:
-    offsets = (values - np.average(values, weights=weights)) / values.max()
+    offsets = (values - np.average(values, weights=weights)) / (np.abs(values).max() or 1)
     squares = offsets * offsets
     variance = np.average(squares, weights=weights)
     return float(np.average(squares * offsets, weights=weights) / variance**1.5) if variance > 0 else 0.0

@@ -7,6 +7,7 @@ import numpy as np
 
 from gmmviz.arrays import Floats, Integers
 from gmmviz.model.groups.grouping import Grouping
+from gmmviz.model.groups.sample import sampled
 from gmmviz.model.mixture import Mixture
 from gmmviz.model.observations.points import Points
 
@@ -52,20 +53,48 @@ class Classification:
         return float(1 - self.joint.trace() / self.joint.sum())
 
 
-def classify(points: Points, mixture: Mixture, grouping: Grouping | None = None) -> Classification:
-    """Assign `points` to the components of `mixture` or, with a `grouping`, to their groups."""
+def classify(
+    points: Points, mixture: Mixture, grouping: Grouping | None = None, bars: Floats | None = None
+) -> Classification:
+    """Assign `points` to the components of `mixture` or, with a `grouping`, to their groups.
+
+    A class also takes any row whose posterior for it reaches its own of the (C,) `bars`.
+    """
     classes = (mixture.k if grouping is None else grouping.count) + (mixture.noise is not None)
     assigned, joint, doubt = np.zeros(points.rows, dtype=np.intp), np.zeros((classes, classes)), 0.0
-    size, weights = BLOCK_CELLS // len(mixture.priors), points.row_weights
+    size = BLOCK_CELLS // len(mixture.priors)
     for start in range(0, points.rows, size):
         rows = slice(start, start + size)
         posteriors = mixture.predict_proba(points.observations.take(rows))
-        assigned[rows] = posteriors.argmax(axis=1)
+        own = posteriors.argmax(axis=1)
         if grouping is not None:
-            assigned[rows], posteriors = grouping.of_terms(assigned[rows]), grouping.summed(posteriors)
+            own, posteriors = grouping.of_terms(own), grouping.summed(posteriors)
+        if bars is not None:
+            own = np.where((posteriors >= bars).any(axis=1), (posteriors / bars).argmax(axis=1), own)
+        assigned[rows] = own
         for place, column in enumerate(np.ascontiguousarray(posteriors.T)):
-            weighted = column * weights[rows]
-            joint[:, place] += np.bincount(assigned[rows], weighted, classes)
+            weighted = column if points.weights is None else column * points.weights[rows]
+            joint[:, place] += np.bincount(own, weighted, classes)
             doubt -= float((weighted * np.log(np.maximum(column, 1e-300))).sum())
     entropy = 1 - doubt / (points.total * math.log(classes)) if classes > 1 else 1.0
     return Classification(assigned, joint, min(max(entropy, 0.0), 1.0))
+
+
+def with_every_class(
+    found: Classification, points: Points, mixture: Mixture, grouping: Grouping | None = None
+) -> Classification:
+    """`found` or, if a class of at least one row's weight wins no row, with that class given its likeliest rows.
+
+    The BCH method holds for any way of assigning rows whose errors are known, but needs rows in every class.
+    """
+    lost = (found.counts == 0) & (found.joint.sum(axis=0) >= 1)
+    if not lost.any():
+        return found
+    some = sampled(points)
+    posteriors = some.responsibilities(mixture)
+    posteriors, bars = posteriors if grouping is None else grouping.summed(posteriors), np.full(len(lost), np.inf)
+    for place in np.flatnonzero(lost):
+        bars[place] = np.quantile(
+            posteriors[:, place], 1 - found.shares[place], weights=some.row_weights, method="inverted_cdf"
+        )
+    return classify(points, mixture, grouping, np.maximum(bars, 1e-300))

@@ -57,16 +57,19 @@ class Cut:
         return np.array([weights[sides[0]].sum() / weights.sum(), *(right[s].sum() / weights[s].sum() for s in sides)])
 
 
-def cuts(mixture: Mixture, owners: Sequence[int] | None, column: Floats, rule: Rule) -> list[Cut]:
+def cuts(
+    mixture: Mixture, owners: Sequence[int] | None, column: Floats, rule: Rule, deciding: Mixture | None = None
+) -> list[Cut]:
     """The cut-offs of a mixture of one column, in order.
 
     `owners` gives each component's class, and `column` (N,) has the rows if there are any. A rule's value moves the
-    nearest cut-off, and its specificity moves each that has the class with the higher mean above it.
+    nearest cut-off, and its specificity moves each that has the class with the higher mean above it. The crossings
+    are those of `deciding`, where rows are labelled by other weights than the mixture's.
     """
     classes = np.arange(mixture.k) if owners is None else np.unique(owners, return_inverse=True)[1]
     weights = np.maximum(mixture.weights, 1e-300)
     centres = (np.bincount(classes, weights * mixture.means[:, 0]) / np.bincount(classes, weights))[classes]
-    found = list(_crossings(mixture, classes, centres, column))
+    found = list(_crossings(deciding or mixture, classes, centres, column))
     if rule.kind == "crossing" or np.ptp(centres) == 0:
         return found
     rising = [cut for cut in found if centres[cut.positive].min() > centres[~cut.positive].max()]

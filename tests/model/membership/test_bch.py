@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest, chi2_contingency, entropy
 
+import gmmviz
 from gmmviz import Mixture
 from gmmviz.explain.description import p_words
 from gmmviz.model.groups.grouping import Grouping
@@ -103,3 +104,14 @@ def test_there_is_no_p_value_when_every_row_goes_to_one_class():
     for found in (compare_means(points, classes, values), compare_shares(points, classes, 1 * (values > 0), 2)):
         assert found.degrees_of_freedom == 0 and np.isnan(found.p_value)
         assert p_words(found.p_value) == "there are no two classes to compare"
+
+
+def test_a_class_that_wins_no_row_is_estimated_and_the_others_are_corrected_for_it():
+    mixture = gmmviz.Mixture([0.45, 0.1, 0.45], [-1.5, 0, 1.5], [1, 0.7, 1])
+    x, classes = mixture.sample(40_000, 0)
+    table = {"x": x[:, 0], "y": np.random.default_rng(1).normal(np.array([0, 10, 2])[classes])}
+    described = gmmviz.describe(gmmviz.fit(table, start=mixture, iterations=0, columns="x"), by="y")
+    found = described.by["y"].comparison
+    assert described.classification.counts[1] == 0 and found.degrees_of_freedom == 2
+    assert (np.abs(found.estimates[:, 0] - [0, 10, 2]) < 3 * found.standard_errors[:, 0]).all()
+    assert found.standard_errors[[0, 2]].max() < 0.1

@@ -24,6 +24,8 @@ _MARKER = re.compile(
 )
 # Alone, each of these also names a measurement: a spread, a velocity dispersion, a p-value, a semester, mistakes.
 _AMBIGUOUS = re.compile(rf"{_SPREAD}|standard deviation|sigma|sig|σ|se|sem|errors?")
+# Alone, these are as often a dispersion or a significance as an error.
+_DOUBTFUL = ("sigma", "sig", "σ")
 _MISTAKES = re.compile(r"\berr(or)?s? (rate|count|ratio|total|num|number|type|code|flag|score|prob|probability)\b")
 _GLUED = r"err|error|sig|sigma|unc|误差"
 _QUALIFIER = re.compile(
@@ -53,12 +55,27 @@ def with_errors_found(columns: Sequence[Column], fixed: Sequence[str] = ()) -> l
             error = _signed(scaled(owner.name, found[at].name), found[at])
             if _is_plausible(found[at], owner, error, is_named=bool(stems[at])):
                 found[at] = found[at].with_role("error", _reason(found[at], owner, error), error)
+    doubtful = [at for at in stems if words_of(without_unit(found[at].name)) in _DOUBTFUL and found[at].error]
+    # It is an error after all if it is constant, or if the table gives other errors too by their place alone.
+    if len(doubtful) == 1 and sum(not stems[at] and bool(found[at].error) for at in stems) == 1:
+        found[doubtful[0]] = _asked_about(found[doubtful[0]])
     for at in candidates if stems else ():
         if found[at].role == "feature" and (pair := _correlated(found, at)):
             note = _("Column '{name}' was read as the correlation between the errors of '{one}' and '{other}'.")
             note = note.format(name=found[at].name, one=pair[0], other=pair[1])
             found[at] = found[at].with_role("error", note, ErrorOf(pair[0], correlated_with=pair[1]))
     return found
+
+
+def _asked_about(column: Column) -> Column:
+    assert column.error is not None
+    if not np.ptp(_sample(column)) or column.error.relative or re.search(r"±|\d ?(σ|sig)", column.name):
+        return column
+    note = _(
+        "Is column '{name}' the error of '{of}'? It could also be a measurement of its own, such as a dispersion. "
+        "Choose its role (--role {name}=error or --role {name}=feature)."
+    )
+    return replace(column, note=note.format(name=column.name, of=column.error.of), question="role")
 
 
 def error_of(columns: Sequence[Column], at: int) -> ErrorOf:
@@ -178,8 +195,10 @@ def _owner(columns: Sequence[Column], at: int, stem: Sequence[str]) -> Column | 
 
 def _is_spread_of(column: Column, owner: Column) -> bool:
     """The mean and the SD of one quantity, side by side, are two measurements of it."""
-    is_spread = re.search(rf"\b({_SPREAD}|standard deviation)\b", words_of(column.name))
-    return bool(is_spread and {"mean", "avg", "average"} & set(words_of(owner.name).split()))
+    is_spread = not re.search(r"±|\d ?(σ|sig)", column.name) and re.search(
+        rf"\b({_SPREAD}|standard deviation|sigma|σ)\b", words_of(column.name)
+    )
+    return bool(is_spread and {"mean", "avg", "average", "mu", "μ"} & set(words_of(owner.name).split()))
 
 
 def _sample(column: Column) -> Floats:

@@ -9,6 +9,7 @@ import numpy as np
 from gmmviz.arrays import Floats
 from gmmviz.data.column import Cells, Column, listed_names, middles, range_text
 from gmmviz.data.readers.meaning.headings import without_unit, words_of
+from gmmviz.errors import InputError
 from gmmviz.language import _
 
 _COUNT = re.compile(
@@ -18,7 +19,8 @@ _BIN = re.compile(r".*\b(bins?|mids?|midpoints?|cent(er|re)s?|class|interval)\b.
 _SEQUENCE = re.compile(r".*\b(year|yr|month|week|day|date|time|t|hour|id|index|row|rownames|no|trial|run)s?\b.*|")
 _FREQUENCY = re.compile(r"(.* )?(freq|frequency|frequencies|tally)|.*(频数|频次)")
 _SHARE = re.compile(
-    r"(.* )?(percent|percentage|pct|proportion|share|fraction|freq|frequency)( .*)?|.*(频率|百分比|比例)|"
+    r"(.* )?(percent|percentage|pct|proportion|share|fraction|freq|frequency|density|pdf|probability)( .*)?"
+    r"|.*(频率|百分比|比例)|"
 )
 _EDGE = r"(.* )?((bin|class|interval) ({0})|({0}) (bin|edge|bound|boundary|limit))( .*)?|{0}"
 _LOWER_EDGE = re.compile(_EDGE.format("lower|left|start|from|min|low|lo"))
@@ -42,8 +44,8 @@ def with_histogram_found(
     humps = [at for at in clean if not by_name_only and _are_counts(found[at]) and _is_hump(found[at])]
     for at in numeric:
         column = found[at]
-        is_share = not _are_counts(column)
-        if column.name in fixed or (is_share and not _are_shares(column)):
+        is_share = _are_shares(column, [found[other] for other in numeric if other != at])
+        if column.name in fixed or not (is_share or _are_counts(column)):
             continue
         derived = [
             other
@@ -66,14 +68,16 @@ def with_histogram_found(
         is_series = any(one.binned and _is_sequence(one) for one in bins) or _are_units_counted(bins, column)
         is_shaped = len(bins) == 1 and not by_name_only and (not bins[0].binned or _is_hump(column))
         if (is_named or is_shaped) and not is_series:
-            note = _("The table was read as a histogram: column '{name}' counts the rows in each bin of {bins}.")
-            if is_share:
+            names = {"name": column.name, "bins": listed_names([one.name for one in bins])}
+            if not is_share and _may_be_responses(bins, column):
                 note = _(
-                    "The table was read as a histogram: column '{name}' is the share in each bin of {bins}. BIC and "
-                    "intervals take its sum as the number of observations, so use the counts if you have them."
+                    "Does column '{name}' count the observations in each bin of {bins}, as in a histogram? It could "
+                    "also be a measurement. Choose its role (--role {name}=count or --role {name}=feature)."
                 )
-            note = note.format(name=column.name, bins=listed_names([one.name for one in bins]))
-            binned[at] = replace(binned[at], note=note)
+                binned[at] = replace(binned[at], note=note.format(**names), question="role")
+            elif not is_share:
+                note = _("The table was read as a histogram: column '{name}' counts the rows in each bin of {bins}.")
+                binned[at] = replace(binned[at], note=note.format(**names))
             for other in derived:
                 note = _("Column '{name}' only restates the counts, so it is not a feature.")
                 binned[other] = replace(binned[other], note=note.format(name=found[other].name))
@@ -93,12 +97,59 @@ def with_bins(columns: Sequence[Column]) -> list[Column]:
     features = [one for one in found if one.role == "feature"]
     if not any(one.role == "count" for one in found) or len(found[0]) > _MOST_ROWS:
         return found
+    found = [_asking_total(one) if one.role == "count" and _are_shares(one, features) else one for one in found]
     if len(features) == 2 and (ranges := _between(features[0], features[1], [one.name for one in found])):
         return [*(one.with_role("text") if one in features else one for one in found), ranges]
     binned = {one: _on_grid(one) if one.bounds is None else _without_gaps(one) for one in features}
     if all(binned.values()):
         return [binned.get(one) or one for one in found]
     return found
+
+
+def with_total(columns: Sequence[Column], total: float, name: str) -> list[Column]:
+    """The columns and a new one called `name`, which has the counts that the shares make of `total` observations."""
+    shares = next((one for one in columns if one.role == "count"), None)
+    if shares is None or not np.nansum(values := shares.checked_numbers()) > 0:
+        raise InputError(_("A total is for a histogram's shares, and none were found. Name them (--counts)."))
+    note = _("The table was read as a histogram: column '{name}' is each bin's share of {total:,} observations.")
+    counts = Column(
+        name, "count", values * (total / np.nansum(values)), note=note.format(name=shares.name, total=total)
+    )
+    return [*(one.with_role("text") if one is shares else one for one in columns), counts]
+
+
+def are_shares(values: Floats, name: str = "", widths: Sequence[float] = ()) -> bool:
+    """Whether they add up to 1 or 100 but for rounding, or are a density over bins of one of these `widths`.
+
+    Whole numbers are counts, unless their name says otherwise.
+    """
+    values = np.nan_to_num(values, posinf=-1)
+    if not len(values) or not 0 <= values.min() < values.max() < 1e15:
+        return False
+    if not (values % 1).any():
+        return (
+            bool(re.search(r"%|percent|pct|百分比", name, re.I)) and abs(values.sum() - 100) <= 1 + len(values) ** 0.5
+        )
+    return bool(np.isclose(values.sum(), [1, 100, *(1 / width for width in widths)], rtol=0.015, atol=0).any())
+
+
+def _asking_total(column: Column) -> Column:
+    note = _(
+        "Column '{name}' holds a histogram's shares and not its counts. The number of components and every interval "
+        "depend on how many observations there were, so give that total (--total N)."
+    )
+    return replace(column, note=note.format(name=column.name), question="total")
+
+
+def _may_be_responses(bins: Sequence[Column], counts: Column) -> bool:
+    """Whether these could be colonies counted at even doses: no name says histogram, and they stay high at an end."""
+    if len(bins) > 1 or not bins[0].binned or _FREQUENCY.fullmatch(words_of(counts.name)):
+        return False
+    assert bins[0].numbers is not None and counts.numbers is not None
+    words = words_of(bins[0].name)
+    totals = np.bincount(np.unique(bins[0].numbers, return_inverse=True)[1], np.nan_to_num(counts.numbers))
+    is_bin = any(name.fullmatch(words) for name in (_BIN, _LOWER_EDGE, _UPPER_EDGE))
+    return not is_bin and bool(max(totals[0], totals[-1]) > totals.max() / 3)
 
 
 def _are_counts(column: Column) -> bool:
@@ -108,12 +159,14 @@ def _are_counts(column: Column) -> bool:
     return bool(is_whole and (values < 0).sum() <= 1 and values.max() > 1 and not (np.diff(values) == 1).all())
 
 
-def _are_shares(column: Column) -> bool:
-    """Whether they add up to 1 or to 100, but for rounding."""
+def _are_shares(column: Column, beside: Sequence[Column]) -> bool:
     assert column.numbers is not None
-    values = np.nan_to_num(column.numbers)
-    is_bounded = column.bounds is None and 0 <= values.min() < values.max() <= 100
-    return bool(is_bounded and np.isclose(values.sum(), [1, 100], rtol=0.015).any() and (values % 1).any())
+    if column.bounds is not None:
+        return False
+    # A density has an area of 1, which depends on the width of the bins.
+    grids = (np.unique(one.numbers[np.isfinite(one.numbers)]) for one in beside[:2] if one.numbers is not None)
+    widths = [width for grid in grids if 2 < len(grid) >= len(column) - 2 and (width := _step(grid))]
+    return are_shares(column.numbers, column.name, widths)
 
 
 def _are_units_counted(bins: Sequence[Column], counts: Column) -> bool:

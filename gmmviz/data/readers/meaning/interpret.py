@@ -10,17 +10,18 @@ from gmmviz.arrays import Integers
 from gmmviz.data.column import Cells, Column, listed_names
 from gmmviz.data.readers.meaning import roles, stacking
 from gmmviz.data.readers.meaning.errors import split_scale, with_errors_found
-from gmmviz.data.readers.meaning.histogram import with_histogram_found
+from gmmviz.data.readers.meaning.histogram import with_histogram_found, with_total
 from gmmviz.data.readers.meaning.placeholders import without_cells, without_placeholders
 from gmmviz.data.readers.options import ReadOptions
 from gmmviz.data.readers.text.numerals import value
-from gmmviz.data.table import Table
+from gmmviz.data.table import Table, distinct_names
 from gmmviz.errors import InputError
 from gmmviz.language import _
 
 _MOST_NOTES = 20
 
 
+@np.errstate(all="ignore")  # a column may hold any number, such as the largest double
 def interpreted(
     columns: Sequence[Column],
     headings: Sequence[str],
@@ -47,6 +48,8 @@ def interpreted(
     fixed = [table.column(name).name for name in (*chosen, *paired)]
 
     columns = with_histogram_found(table.columns, fixed)
+    if options.total is not None:
+        columns = with_total(columns, options.total, distinct_names([*(one.name for one in columns), "count"])[-1])
     columns, said, has_codes = without_placeholders(columns, lines, keep_codes=bool(options.keep_codes))
     table = Table(tuple(with_errors_found(columns, fixed)))
     table = table.with_roles({name: role for name, role in chosen.items() if role == "error"})
@@ -89,7 +92,11 @@ def _with_limit_flags(columns: Sequence[Column]) -> list[Column]:
 def _all_notes(table: Table) -> tuple[str, ...]:
     """Cells that cannot be used come first, then what changes a fit, then what was left out."""
     used = [column for column in table.columns if column.role in ("feature", "error", "count")]
-    said = [*(column.complaint() for column in used), *(column.note for column in used)]
+    said = [
+        *(column.complaint() for column in used),
+        *(column.note for column in used if column.question),
+        *(column.note for column in used),
+    ]
     if limited := [one.name for one in used if one.bounds is not None and table.count_column() is None]:
         said.append(
             _("Limits or ranges, such as <0.5 or 10-15, were read in {names}.").format(names=listed_names(limited))

@@ -85,6 +85,8 @@ def _far_codes(values: Floats, low: float, high: float) -> Floats:
         gaps, span = np.maximum(rest[0] - codes, codes - rest[-1]), rest[-1] - rest[0]
     # A single value must lie further out than one that is repeated, as a long tail may end on it by chance.
     is_far = (gaps > np.where(counts > 1, 1, 3) * span) & ((counts > 1) | (np.abs(codes) > 9))
+    # Among a handful of values, as in an exercise, a lone 99 or 999 is as likely an outlier.
+    is_far &= (counts > 1) | (codes < 0) | (codes > 999) | (np.count_nonzero(~np.isnan(values)) >= 10)
     # Below values that are never negative, a negative code is far however widely they spread.
     is_far |= (
         (rest[0] >= 0)
