@@ -127,10 +127,10 @@ _ALL = (
     Example(
         "heights",
         _("Heights"),
-        _("The measured heights of 200 men and women who exercised regularly. The two groups overlap."),
+        _("The measured heights of 770 men and women in their twenties. The two groups overlap."),
         2,
         partial(_published, "heights", ["sex"]),
-        _("Davis (1990), from R's carData package."),
+        _("The US National Health and Nutrition Examination Survey, 2017–2018."),
     ),
     Example(
         "iris",
