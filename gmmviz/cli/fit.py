@@ -16,8 +16,8 @@ from gmmviz.explain.fit_table import fit_table
 from gmmviz.explain.summary import component_table, digits_for, facts, group_table
 from gmmviz.files.atomic import Protected, check_destination, kind_of
 from gmmviz.files.model_file import load_model
-from gmmviz.files.parameters import SCRIPTS, parameters_kind, save_parameters
-from gmmviz.files.scripts import check_script_size
+from gmmviz.files.parameters import parameters_kind, save_parameters
+from gmmviz.files.scripts import SCRIPTS, check_script_size
 from gmmviz.files.tables import KINDS, save_tables
 from gmmviz.fitting.application.within import within
 from gmmviz.fitting.fit import Fit
@@ -91,14 +91,11 @@ def run(arguments: argparse.Namespace) -> None:
     try:
         for path in arguments.fit_table:
             save_tables(tables, path, inputs)
-        # Scripts come last, as one may be refused, and that should cost no other file.
-        scripts = [path for path in arguments.output if parameters_kind(path) in SCRIPTS]
-        for path in (path for path in arguments.output if path not in scripts):
-            save_parameters(fit, path, inputs)
+        # Scripts come last, as one may be too large, and that should not cost the model.
+        for path in sorted(arguments.output, key=lambda path: parameters_kind(path) in SCRIPTS):
+            save_parameters(fit, path, inputs, rows=arguments.with_rows)
         if arguments.report:
             _save_report(fit, table, arguments.report, inputs)
-        for path in scripts:
-            save_parameters(fit, path, inputs, rows=arguments.with_rows)
     finally:
         print(text, end="")  # a full disk should not cost the result of a long fit
     if outputs:

@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--view", type=listed, default=("data",), metavar="NAME[,NAME]", help=views)
     option = _("Set one of the view's own controls. A wrong name lists them.")
     add("--set", dest="options", type=_option, action="append", default=[], metavar="NAME=VALUE", help=option)
-    add("--truth", type=Path, metavar="MODEL.json", help=_("The mixture that made the data, to draw as a ghost."))
+    add("--truth", type=Path, metavar="MODEL.json", help=_("The mixture that made the data, to draw beside the fit."))
     shown = group.add_mutually_exclusive_group()
     shown.add_argument("--pair", type=listed, default=(), metavar="A,B", help=_("The columns across and up."))
     shown.add_argument("--principal", action="store_true", help=_("Show the first two principal components."))
@@ -53,8 +53,8 @@ def view_options(arguments: argparse.Namespace) -> dict[str, Any]:
 
 
 def page_options(arguments: argparse.Namespace) -> dict[str, Any]:
-    """The size and resolution, where they differ from the defaults. A scatter matrix is best square."""
-    chosen = {"size_inches": arguments.size or ((6.5, 6.5) if arguments.matrix else None), "dpi": arguments.dpi}
+    """The size and resolution, where they were given."""
+    chosen = {"size_inches": arguments.size, "dpi": arguments.dpi}
     return {name: value for name, value in chosen.items() if value is not None}
 
 

@@ -84,6 +84,8 @@ def check_animation(scene: Scene, kind: str, *, size_inches: Size | None = None,
     """Given only the start of a run, raise whatever would keep its views from being saved."""
     if kind != "html":
         _checked_format(scene, kind, size_inches, dpi)
+    elif size_inches or dpi:
+        raise InputError(_("A web page takes the size of the browser's window, so leave out --size and --dpi."))
     for view in scene.view.stage:  # a live frame is rough, and so quick
         VIEWS[view].module.draw(scene, Viewport(400, 300, live=True), Cache())
 

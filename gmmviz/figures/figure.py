@@ -28,7 +28,7 @@ Subject = Scene | Frame
 Size = tuple[float, float]
 
 KINDS = ("svg", "pdf", "png")
-SIZE, DOUBLE_SIZE, DPI = (6.5, 4.5), (11.0, 4.5), 300
+SIZE, DOUBLE_SIZE, MATRIX_SIZE, DPI = (6.5, 4.5), (11.0, 4.5), (6.5, 6.5), 300
 SMALLEST_SIDE, LARGEST_SIDE, LEAST_DPI, MOST_PIXELS = 1.5, 60.0, 30, 100_000_000
 # More points than this become an image, which keeps the file small and quick to open.
 MOST_DOTS = 4000
@@ -141,7 +141,8 @@ def panel_width(subject: Subject, size_inches: Size) -> float:
 
 def checked_size(subject: Subject, size_inches: Size | None, dpi: float) -> Size:
     """The size asked for, or the usual one."""
-    width, height = size_inches or (SIZE if _panels(subject) == 1 else DOUBLE_SIZE)
+    is_matrix = isinstance(subject, Scene) and subject.view.matrix and len(subject.columns) > 2
+    width, height = size_inches or (DOUBLE_SIZE if _panels(subject) > 1 else MATRIX_SIZE if is_matrix else SIZE)
     if not (SMALLEST_SIDE <= width <= LARGEST_SIDE and SMALLEST_SIDE <= height <= LARGEST_SIDE):
         message = _("A figure's sides must be from {least:g} to {most:g} inches.")
         raise InputError(message.format(least=SMALLEST_SIDE, most=LARGEST_SIDE))

@@ -40,7 +40,7 @@ def plot(
         `masses`: the share of its component inside each ellipse. `contours`, `shading`, `regions`, `trails` and
         `equal_scales`: True or False. `theme`: "light" or "dark". `caption`: True adds an explanation.
         `samples`: for the view "samples", a dict or list of other tables.
-        `truth`: the mixture that made the rows, drawn as a ghost and measured against in the Truth view.
+        `truth`: the mixture that made the rows, drawn beside the fit and measured against in the Truth view.
 
     Returns
     -------

@@ -9,17 +9,16 @@ from gmmviz.explain.summary import component_table, digits_for, transform_words
 from gmmviz.files.atomic import Destination, Protected, kind_of, write_bytes, write_text
 from gmmviz.files.json_file import json_text
 from gmmviz.files.model_file import fit_to_json, save_model
-from gmmviz.files.scripts import python_script, r_script
+from gmmviz.files.scripts import SCRIPTS, script
 from gmmviz.fitting.fit import Fit
 from gmmviz.language import _
 
 ENDINGS = {"json": "json", "npz": "npz", "csv": "csv", "tex": "latex", "py": "python", "r": "r"}
-SCRIPTS = {"python": python_script, "r": r_script}
 
 
 def parameters_text(fit: Fit, kind: str, rows: bool = False) -> str:
     """`kind` is one of the values of ENDINGS, other than "npz". With `rows`, a script holds the fitted rows."""
-    return SCRIPTS[kind](fit, rows) if kind in SCRIPTS else {"json": _json, "csv": _csv, "latex": _latex}[kind](fit)
+    return script(fit, kind, rows) if kind in SCRIPTS else {"json": _json, "csv": _csv, "latex": _latex}[kind](fit)
 
 
 def parameters_kind(path: Destination) -> str:

@@ -1,17 +1,21 @@
 """Which file an exported script reads its rows from, and how."""
 
+import math
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from gmmviz.data.column import Column
 from gmmviz.data.tabular import spreadsheet_text
-from gmmviz.errors import InputError
 from gmmviz.fitting.fit import Fit
 from gmmviz.fitting.problem import Problem
-from gmmviz.language import _
+
+# Many more distinct limits and ranges than this would be the data themselves.
+MOST_WRITTEN = 200
 
 
 @dataclass(frozen=True)
@@ -29,24 +33,31 @@ class ScriptTable:
         return isinstance(self.columns[0], str)
 
 
-def script_table(fit: Fit) -> ScriptTable:
+def reading_of(fit: Fit) -> dict[str, Any]:
+    """What a script's template needs in order to read the table; or nothing, if no table can give it the rows."""
+    problem = fit.problem
+    if problem is None:
+        return {} if fit.deconvolved or fit.censored else {"table": _script_table(fit)}
+    if problem.row_errors is not None and fit.deconvolved:
+        return {}
+    table, names = _script_table(fit), problem.columns
+    written = [dict(_written(problem.table.column(name), table)) for name in names if fit.censored]
+    if sum(map(len, written)) > MOST_WRITTEN:
+        return {}
+    return {
+        "table": table,
+        "written": [*written, *[{}] * bool(fit.weight_column)],
+        "bins": list(_bins(problem)),
+        "limits": [(names.index(name), side, value) for name, side, value in problem.limits if name in names],
+        "errors": list(_errors(fit, names)),
+        "weight_scale": _weight_scale(problem) if fit.weight_column else "",
+    }
+
+
+def _script_table(fit: Fit) -> ScriptTable:
     """The table's own file, if an ordinary CSV reader finds the fitted numbers in it. Otherwise, the labelled rows."""
     problem = fit.problem
-    if problem is None and (fit.deconvolved or fit.censored):
-        raise InputError(
-            _(
-                "A model file does not say how its table gave measurement errors, detection limits or bins, and a "
-                "script needs that. Save the script when fitting, or open the model with its table."
-            )
-        )
-    if problem is not None and problem.row_errors is not None and fit.deconvolved:
-        raise InputError(
-            _(
-                "The measurement errors were given as an array, so a script cannot read them from the table. "
-                "Save it as a script with the rows inside (rows=True)."
-            )
-        )
-    errors = [column.name for column in error_columns(fit)]
+    errors = [column.name for column in _error_columns(fit)]
     names = (*(problem or fit).columns, *errors, *filter(None, [fit.weight_column]))
     if problem is None or not problem.table.name:
         return ScriptTable("table.csv", names)
@@ -68,13 +79,59 @@ def script_table(fit: Fit) -> ScriptTable:
     return ScriptTable(f"{stem}-labelled.csv", tuple(map(spreadsheet_text, names)), decimal=decimal, exported=True)
 
 
-def error_columns(fit: Fit) -> list[Column]:
+def _error_columns(fit: Fit) -> list[Column]:
     """The table's columns of errors and of their correlations that the fit used."""
     if fit.problem is None or not fit.deconvolved:
         return []
     fitted = {*fit.problem.columns, None}
     given = (column for column in fit.problem.table.columns if column.name not in fitted)
     return [column for column in given if column.error and {column.error.of, column.error.correlated_with} <= fitted]
+
+
+def _errors(fit: Fit, names: tuple[str, ...]) -> Iterator[tuple[int, int, int | None, float, bool]]:
+    """For each error column: its place, its feature's, any correlated feature's, a factor, and if it is relative."""
+    errors = [column.error for column in _error_columns(fit) if column.error]
+    for place, error in enumerate(errors, start=len(names)):
+        other = names.index(error.correlated_with) if error.correlated_with else None
+        averaged = sum(each.of == error.of and not each.correlated_with for each in errors)
+        yield place, names.index(error.of), other, error.factor / max(averaged, 1), error.relative
+
+
+def _written(column: Column, table: ScriptTable) -> Iterator[tuple[str, tuple[float, float]]]:
+    """Each cell that is not a plain number, with its ends."""
+    if column.bounds is None or column.binned or column.cells is None:
+        return
+    firsts = column.take(np.unique(column.cells.codes, return_index=True)[1])
+    assert firsts.bounds is not None
+    for text, number, ends in zip(
+        firsts.text(), firsts.checked_numbers().tolist(), firsts.bounds.tolist(), strict=True
+    ):
+        try:
+            is_plain = text.isascii() and float(text.replace(table.decimal, ".")) == number
+        except ValueError:
+            is_plain = not text
+        if not (is_plain and math.isnan(ends[0])):
+            cell = spreadsheet_text(text) if table.exported else text
+            yield cell.strip(), (number, number) if math.isnan(ends[0]) else tuple(ends)
+
+
+def _bins(problem: Problem) -> Iterator[tuple[int, str, float, float]]:
+    """For a histogram's column: its place, and what to add to a value or to multiply it by for its bin's two ends."""
+    for at, column in enumerate(map(problem.table.column, problem.columns)):
+        if column.binned and column.bounds is not None and problem.table.count_column(problem.columns):
+            present = ~np.isnan(column.checked_numbers())
+            values, bounds = column.checked_numbers()[present, None], column.bounds[present]
+            is_even = np.ptp(np.diff(bounds)) <= 1e-6 * np.diff(bounds).min()
+            yield (at, "+", *(bounds - values)[0]) if is_even else (at, "*", *(bounds / values)[0])
+
+
+def _weight_scale(problem: Problem) -> str:
+    """The factor, as code, by which the fit rescaled the column of weights, if it did."""
+    points, weights = problem.points, problem.weights
+    if weights is None:
+        return ""
+    scale = points.total / float((weights if points.kept is None else weights[points.kept]).sum())
+    return "" if np.isclose(scale, 1, rtol=1e-12) else f"{scale!r} * "
 
 
 def _reads_alike(path: Path, how: ScriptTable, problem: Problem, names: tuple[str, ...]) -> bool:

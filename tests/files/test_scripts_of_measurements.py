@@ -7,6 +7,7 @@ import subprocess
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import multivariate_normal
 
 import gmmviz
 from gmmviz.files.parameters import parameters_text
@@ -33,6 +34,10 @@ CASES = {
         {},
     ),
     "declared limits": ({"a": A, "b": B}, {}, {"lower_limit": {"a": 2}, "upper_limit": {"a": 6, "b": 4}}),
+    "errors with a cofactor": (ERRORS, {}, {"arcsinh": True, "cofactor": {"a": 5, "b": 0.5}}),
+    "limits with a cofactor": (LIMITED, {}, {"arcsinh": True, "cofactor": 3}),
+    "limits with noise": (LIMITED | {"c": A * B + SMALL[0] + GAP}, {}, {"noise": True, "upper_limit": {"a": 5}}),
+    "hours": ({"hour": np.where(B > 4, "23-25", ((A + 21) % 24).round(2).astype(str))}, {}, {"wrap": {"hour": 24}}),
     "midpoints": ({"mid": np.arange(8) / 2, "count": COUNTS}, {}, {}),
     "midpoints of logs": ({"mid": 2 ** np.arange(8), "count": COUNTS}, {}, {"log": True}),
     "edges": ({"from": np.arange(-4, 4), "to": np.arange(-3, 5), "count": COUNTS}, {}, {}),
@@ -78,10 +83,26 @@ def test_a_script_reads_the_own_file_where_it_can_and_holds_no_value(fits):
     assert f"'{A.max()}'" not in scripts["limits"] + scripts["limits as written"]
 
 
-def test_what_no_short_script_gives_is_refused_by_name(fits, tmp_path):
-    noisy = gmmviz.fit({"a": A}, 1, lower_limit={"a": 2}, noise=True, iterations=1)
-    ranges = gmmviz.fit(gmmviz.between(np.arange(300), np.arange(300) + 2), 1, iterations=1)
-    fits[1]["limits"].save(tmp_path / "model.json")
-    for fit, words in ((noisy, "noise"), (ranges, "--with-rows"), (gmmviz.load(tmp_path / "model.json"), "model file")):
-        with pytest.raises(gmmviz.InputError, match=words):
-            parameters_text(fit, "python")
+def test_over_two_correlated_bounds_are_estimated(tmp_path):
+    fit = gmmviz.fit({"a": A, "b": B, "c": A + B * SMALL[0]}, 1, lower_limit=dict.fromkeys("abc", 2.5))
+    assert fit.record.rows_approximated
+    fit.save(tmp_path / "model.py", rows=True)
+    script = runpy.run_path(tmp_path / "model.py")
+    found, mean, sigma = script["log_likelihood"], fit.mixture.means[0], fit.mixture.covariances[0]
+    exact = multivariate_normal(mean, sigma, seed=0).cdf([2.5] * 3)
+    assert script["chance"](np.full(3, -np.inf), np.full(3, 2.5), mean, sigma) == pytest.approx(exact, rel=0.003)
+    assert found == pytest.approx(fit.log_likelihood, abs=1)
+    if shutil.which("Rscript") and not subprocess.run(["Rscript", "-e", "find.package('mclust')"]).returncode:
+        fit.save(tmp_path / "model.R", rows=True)
+        assert float(subprocess.check_output(["Rscript", tmp_path / "model.R"]).split()[-1]) == pytest.approx(found)
+
+
+def test_a_script_that_can_read_no_table_still_scores_rows(fits, tmp_path):
+    ends = np.arange(300.0)[:, None], np.arange(300.0)[:, None] + 2
+    ranges = gmmviz.fit(gmmviz.between(*ends), 1, iterations=1)
+    ranges.save(tmp_path / "model.json")
+    errors = gmmviz.fit(A, 2, errors=SMALL[0], iterations=1)
+    loaded, measured = gmmviz.load(tmp_path / "model.json"), (A[:, None], SMALL[0, :, None, None] ** 2)
+    for fit, rows in ((ranges, ends), (loaded, ends), (errors, measured)):
+        exec(text := parameters_text(fit, "python"), script := {})
+        assert "--with-rows" in text and script["log_density"](*rows).sum() == pytest.approx(fit.log_likelihood)

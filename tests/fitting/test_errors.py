@@ -122,7 +122,7 @@ def test_correlations_must_be_possible_together():
 
 
 @pytest.mark.parametrize("ending", ["py", "R"])
-def test_a_script_is_true_to_the_fit_or_refused(ending, tmp_path, capsys):
+def test_a_script_is_true_to_the_fit(ending, tmp_path, capsys):
     if ending == "R" and (
         not shutil.which("Rscript") or subprocess.run(["Rscript", "-e", "find.package('mclust')"]).returncode
     ):
@@ -133,8 +133,6 @@ def test_a_script_is_true_to_the_fit_or_refused(ending, tmp_path, capsys):
         gmmviz.fit(gappy, 2, errors=correlated, noise=True, counts=1 + np.arange(120) % 3),
         gmmviz.fit(X[:, 0], 2, errors=E[:, 0]),
     ):
-        with pytest.raises(gmmviz.InputError, match="measurement errors were given as an array"):
-            each.save(path)
         each.save(path, rows=True)
         if ending == "py":
             runpy.run_path(str(path))
