@@ -1,8 +1,14 @@
-"""The window against a scikit-learn and matplotlib loop, and its launch against an empty pyqtgraph plot."""
+"""The window against a scikit-learn and matplotlib loop, and its launch against an empty pyqtgraph plot.
+
+With --large, the window at ten million points instead.
+"""
 
 import subprocess
 import sys
+import tempfile
 import warnings
+from itertools import islice
+from pathlib import Path
 
 import numpy as np
 from driving import LEFT, MIDDLE, mouse, open_window, settle, trigger, watch
@@ -11,6 +17,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Ellipse
 from sklearn.mixture import GaussianMixture
 from timing import overlapping, seconds
+
+from gmmviz.workbench.document import Document
 
 K, SECONDS = 8, 4.0
 TARGETS = {100_000: 20, 1_000_000: 100}
@@ -103,21 +111,37 @@ def main():
         seconds(lambda code=code: subprocess.run([sys.executable, "-c", code], check=True, capture_output=True), 7)
         for code in (EMPTY_PLOT, LAUNCH)
     )
-    print(f"Launch: {ours:.2f} s against {empty:.2f} s for an empty plot, ratio {ours / empty:.2f} (target 1.5)")
+    print(f"Launch: {ours:.2f} s against {empty:.2f} s for an empty plot, ratio {ours / empty:.2f} (target 1.4)")
     for rows, target in TARGETS.items():
         X = overlapping(rows, 2, K)
         theirs, window = peer_rate(X), open_window(X, K)
         rate, gaps = our_rate(window)
         print(f"{rows:,} points: {rate:.1f} iterations drawn a second against {theirs:.2f}", end=", ")
         print(f"ratio {rate / theirs:.0f} (target {target})")
-        for name, waits in (("running", gaps), *stalls(window)):
-            print(
-                f"  stall while {name:<10} 99th percentile {np.percentile(waits, 99):5.1f} ms, most {waits.max():5.1f}"
-            )
-        window.bench.pause()
-        settle(window)
-        window.close()
+        report(window, (("running", gaps), *stalls(window)))
+
+
+def large(rows=10_000_000):
+    """From opening a file onwards. The targets are 3 iterations a second, and no stall over 50 ms."""
+    window = open_window()
+    with tempfile.TemporaryDirectory() as folder:
+        np.save(path := Path(folder) / "large.npy", overlapping(rows, 2, K))
+        window.begin(None, path, None, K)
+        opening = settle(window)
+    rate, gaps = our_rate(window)
+    print(f"{rows:,} points: open in {opening.sum() / 1e3:.1f} s, {rate:.1f} iterations drawn a second (target 3)")
+    report(window, (("opening", opening), ("running", gaps), *islice(stalls(window), 3)))
+
+
+def report(window, gaps):
+    for name, waits in gaps:
+        print(f"  stall while {name:<10} 99th percentile {np.percentile(waits, 99):5.1f} ms, most {waits.max():5.1f}")
+    window.bench.pause()
+    settle(window)
+    window.bench.edit("", lambda _: Document())  # so that closing has no table to copy
+    window.projects.works.clear()
+    window.close()
 
 
 if __name__ == "__main__":
-    main()
+    large() if "--large" in sys.argv else main()

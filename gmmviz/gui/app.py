@@ -6,7 +6,8 @@ import logging
 import os
 import signal
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from logging.handlers import RotatingFileHandler
 from numbers import Integral
 from pathlib import Path
@@ -73,14 +74,27 @@ def _own_application() -> Any:
     return application
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Imports make many objects and little garbage, so collections would only slow them and stall the window."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
 def warm_up() -> None:
     """Load the compiled loops while the user is still placing points."""
-    import gmmviz.model.kernels.complete
-    import gmmviz.model.kernels.factors
-    import gmmviz.scene.layers.raster  # noqa: F401
+    with _collector_paused():
+        import gmmviz.model.kernels.complete
+        import gmmviz.model.kernels.factors
+        import gmmviz.scene.layers.raster  # noqa: F401
 
-    # What is loaded by now is never freed. Leaving it out of later collections keeps them too short to notice.
-    gc.freeze()
+        # What is loaded by now is never freed. Leaving it out of later collections keeps them too short to notice.
+        gc.freeze()
 
 
 def show(
@@ -121,32 +135,40 @@ def show(
         load_example(example)
     if "PySide6.QtWidgets" not in sys.modules:
         _check_system()
-    from PySide6.QtCore import QTimer
+    with _collector_paused():
+        window = _window_on(given, path, example, k and int(k))
+    if block:
+        from PySide6.QtCore import QTimer
+
+        gc.freeze()  # as in `warm_up`
+        QTimer.singleShot(WARM_UP_MILLISECONDS, window, lambda: window.bench.executor.start(lambda _unused: warm_up()))
+        run_until_closed(window)
+    return window
+
+
+def _window_on(given: object, path: Path | None, example: str | None, k: int | None) -> Any:
     from PySide6.QtWidgets import QApplication
 
     from gmmviz.gui.language import prepare_language
 
-    application = QApplication.instance() or _own_application()
-    no_font = prepare_language(application)
+    no_font = prepare_language(QApplication.instance() or _own_application())
     from gmmviz.gui.commands import MENUS
     from gmmviz.gui.window import Window
 
     if QApplication.style().name() != "fusion":
         QApplication.setStyle("Fusion")
     window = Window(MENUS)
-    window.begin(given, path, example, k and int(k))
+    window.begin(given, path, example, k)
     if no_font:
         window.bench.show_error(InputError(no_font))
     window.show()
-    if block:
-        QTimer.singleShot(WARM_UP_MILLISECONDS, window, lambda: window.bench.executor.start(lambda _unused: warm_up()))
-        run_until_closed(application, window)
     return window
 
 
-def run_until_closed(application: Any, window: Any) -> None:
+def run_until_closed(window: Any) -> None:
     """Run the event loop, logging faults and keeping unsaved work if the process is told to end."""
     from PySide6.QtCore import QTimer
+    from PySide6.QtWidgets import QApplication
 
     from gmmviz.gui.storage.projects import data_folder
 
@@ -170,7 +192,7 @@ def run_until_closed(application: Any, window: Any) -> None:
         window.closer.close_now()
         if number != signal.SIGINT:  # nobody is there to read why the window stayed open
             window.close()
-            application.exit()
+            QApplication.exit()
 
     def on_signal(number: int, frame: object) -> None:
         # Python runs this between any two lines, so the closing itself is left to the event loop.
@@ -181,7 +203,7 @@ def run_until_closed(application: Any, window: Any) -> None:
     previous = {number: signal.signal(number, on_signal) for number in heeded}
     hook, sys.excepthook = sys.excepthook, show_fault
     try:
-        application.exec()
+        QApplication.exec()
     finally:
         sys.excepthook = hook
         for number, old in previous.items():

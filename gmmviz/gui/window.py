@@ -39,6 +39,7 @@ from gmmviz.workbench.picture import status_of
 BUSY_MILLISECONDS, TASK_MILLISECONDS, IDLE_MILLISECONDS = 2, 15, 30
 # While frames stream, the panels take turns at this pace and leave the time to the canvas.
 PANEL_SECONDS = 0.04
+LONG_TICK_SECONDS = 0.008
 SIZE = QSize(1280, 820)
 # Room for the title bar and borders, whose size is unknown until the window is shown.
 FRAME = QMargins(8, 32, 8, 8)
@@ -68,7 +69,7 @@ class Window(QMainWindow):
         self._restore_geometry()
         self._shown: object = None
         self._stale: list[Callable[[], None]] = []
-        self._urgent = True
+        self._urgent, self._postponed = True, False
         self._panels_at = self._pointed_at = 0.0
         self._timer = QTimer(self, interval=BUSY_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self.tick)
@@ -181,7 +182,7 @@ class Window(QMainWindow):
         self._pointed_at = time.monotonic()
 
     def tick(self) -> None:
-        bench = self.bench
+        bench, began = self.bench, time.monotonic()
         self.canvas.advance_gesture()
         self.stage.show_frames()
         bench.poll()
@@ -191,9 +192,12 @@ class Window(QMainWindow):
         self._recovery.poll()
         self.stage.show_frames()
         self._status.setText(status_of(bench.picture.document if bench.picture else bench.document))
-        self._refresh_panels()
+        # After a costly frame the panels wait one tick, so that the two do not add up to a stall.
+        self._postponed = time.monotonic() - began > LONG_TICK_SECONDS and not (self._postponed or self._urgent)
+        if not self._postponed:
+            self._refresh_panels()
         interval = TASK_MILLISECONDS if bench.tasks else IDLE_MILLISECONDS
-        if bench.animating or bench.in_gesture:
+        if bench.animating or bench.in_gesture or self._postponed:
             interval = BUSY_MILLISECONDS
         if self._timer.interval() != interval:
             self._timer.setInterval(interval)

@@ -13,6 +13,7 @@ from gmmviz.model.selection.criteria import CRITERION_NAMES
 from gmmviz.model.selection.sweep import NEAR_TIE, Sweep
 from gmmviz.scene.frame import Frame, Limits, Line, Shape, Ticks
 from gmmviz.scene.layers.cloud import plain_dots
+from gmmviz.scene.layers.ellipses import joined
 from gmmviz.scene.theme import LIGHT, Theme, rgba
 from gmmviz.scene.viewport import round_values, signed, span
 
@@ -88,12 +89,14 @@ def sweep_chart(sweep: Sweep, theme: Theme, ks: Sequence[int] = ()) -> Frame:
     shapes: list[Shape] = [Line(band, rgba(theme.grey), 0, rgba(theme.grey, 0.14))]
     shapes.append(plain_dots(places[~sound], theme.grey, 6, hollow=True))
     final = np.array([candidate.final for candidate in candidates])
-    for name in reversed(ranked):
-        own, leads = (families == name) & sound, name in leading
-        colour = theme.component(leading.index(name)) if leads else theme.grey
-        curve = places[own][places[own, 0].argsort()]
+    # The other families share their shapes, since each shape costs the window a millisecond.
+    others = [name for name in ranked if name not in leading]
+    for names in filter(None, (others, *([name] for name in ranked[::-1] if name in leading))):
+        own, leads = np.isin(families, names) & sound, names[0] in leading
+        colour = theme.component(leading.index(names[0])) if leads else theme.grey
+        curves = joined([each[each[:, 0].argsort()] for each in (places[own & (families == name)] for name in names)])
         shapes += [
-            Line(curve, rgba(colour), 1.5) if leads else Line(curve, rgba(colour, 0.35)),
+            Line(curves, rgba(colour), 1.5) if leads else Line(curves, rgba(colour, 0.35)),
             plain_dots(places[own & final], colour, 7 if leads else 4),
             replace(plain_dots(places[own & ~final], colour, 8 if leads else 5), symbol="cross"),
         ]
@@ -101,7 +104,7 @@ def sweep_chart(sweep: Sweep, theme: Theme, ks: Sequence[int] = ()) -> Frame:
     shapes.append(plain_dots(places[ties], theme.muted, 12, hollow=True))
     shapes.append(plain_dots(places[[candidates.index(best)]], theme.ink, 16, hollow=True))
 
-    levels = np.array([0, 2, *10.0 ** np.arange(1, 13)])
+    levels = np.array([0, *[2] * int(limits.top < 6), *10.0 ** np.arange(1, 13)])
     ticks = tuple(
         (at, f"{level:g}") for at, level in zip(_height(levels).tolist(), levels, strict=True) if at < limits.top
     )
@@ -111,7 +114,7 @@ def sweep_chart(sweep: Sweep, theme: Theme, ks: Sequence[int] = ()) -> Frame:
         _("Components"),
         _("{criterion} above the best").format(criterion=CRITERION_NAMES[sweep.criterion]),
         tuple(shapes),
-        key=key + ((_("others"), rgba(theme.grey)),) * (len(ranked) > len(leading)),
+        key=key + ((_("others"), rgba(theme.grey)),) * bool(others),
         key_heading=_("Covariance"),
         x_ticks=_whole_ticks(min(ends), limits.right, 10),
         y_ticks=ticks,

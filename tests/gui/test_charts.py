@@ -6,9 +6,8 @@ from gmmviz.gui.panels.choose_k import SweepChart
 
 def test_titles_are_centred_the_curve_has_a_scale_and_a_key_hides_no_model(user):
     user.choose("example_faithful", "best_fit")
-    assert len(user.window.timeline.getPlotItem().getAxis("left")._tickLevels[0]) >= 2
-    for side in ("bottom", "left"):
-        axis = user.canvas.getPlotItem().getAxis(side)
+    assert len(user.window.timeline.axes[1]._tickLevels[0]) >= 2
+    for side, axis in zip(("bottom", "left"), user.canvas.axes, strict=True):
         offset = axis.label.sceneBoundingRect().center() - user.canvas.mapping.area.center()
         assert abs(offset.x() if side == "bottom" else offset.y()) < 3
     panel = user.window.side.show_tab("choose_k")

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QApplication, QComboBox, QGraphicsView, QToolButto
 import gmmviz
 from gmmviz.files.project import load_project, save_project
 from gmmviz.gui.canvas.items import TextItem
+from gmmviz.gui.canvas.margins import ColourBarItem
 from gmmviz.model.mixture import Mixture
 from gmmviz.scene.frame import Frame, Limits, Line, Text
 from gmmviz.scene.stage import Button, Change, Option, StageView
@@ -105,7 +106,7 @@ def test_items_are_updated_in_place(user):
     curves = [item for item in before if isinstance(item, pg.PlotCurveItem) and item.isVisible()]
     drawn = [curve.getData()[0] for curve in curves]
     assert len(curves) >= 6 and any(isinstance(item, pg.ScatterPlotItem) for item in before)
-    assert any(isinstance(item, pg.ColorBarItem) for item in before)
+    assert any(isinstance(item, ColourBarItem) for item in before)
     assert set(user.choose("step").canvas.items()) >= before
     assert not any(np.array_equal(curve.getData()[0], old) for curve, old in zip(curves, drawn, strict=True))
 

@@ -142,7 +142,7 @@ def test_the_wheel_zooms_at_the_cursor_and_f_fits(launch):
     QApplication.sendEvent(user.canvas.viewport(), wheel)
     assert user.wait().canvas.limits.width < 0.7 * fitted.width
     assert (user.pixel(5_000_000.02, 5_000_000.025) - pixel).manhattanLength() <= 8  # the axis gains a digit
-    ticks = [text for _, text in user.canvas.getPlotItem().getAxis("bottom")._tickLevels[0]]
+    ticks = [text for _, text in user.canvas.axes[0]._tickLevels[0]]
     assert len(set(ticks)) == len(ticks) > 1 and all(text.startswith("5000000.0") for text in ticks)
     assert user.press("F").canvas.limits == fitted
 

@@ -15,8 +15,8 @@ NODES = 129  # along each side of the finest grid of starts
 MOST_ITERATIONS = 1000
 MOST_POLISHING = 100
 MOST_OPTIMA = 6
-# No finer grid is begun after this many iterations in all.
-ITERATION_BUDGET = 25_000
+# No finer grid is begun that would pass this many iterations in all. Each takes about three times the last one's.
+ITERATION_BUDGET, GROWTH = 40_000, 3
 # Two runs end alike if they are this near: as a share of each axis, and in the objective per row.
 SAME_PLACE, SAME_HEIGHT = 0.01, 1e-4
 UNKNOWN = -1  # EM had not converged
@@ -81,8 +81,10 @@ class Basins:
 
     def refine(self, points: Points) -> Iterator[None]:
         """After `explore`, trace the boundaries between the basins ever more finely."""
+        before = self.iterations
         for stride in (16, 8, 4, 2, 1):
-            if self.iterations < ITERATION_BUDGET:
+            if self.iterations + GROWTH * (self.iterations - before) < ITERATION_BUDGET:
+                before = self.iterations
                 yield from self.grid(stride)
         yield from self._polish(points)
 

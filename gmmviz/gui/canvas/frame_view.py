@@ -1,7 +1,5 @@
 """A widget that shows any frame between labelled axes."""
 
-import html
-
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPoint, QRectF, QSize, Qt, Signal
@@ -16,10 +14,9 @@ from gmmviz.scene.theme import LIGHT, Theme
 from gmmviz.scene.viewport import BLANK, Viewport
 
 USUAL_FONT_PIXELS = 14  # with a larger font than this, a frame's marks and text grow
-SIDES = ("bottom", "left")
 
 
-class FrameView(pg.PlotWidget):
+class FrameView(pg.GraphicsView):
     """The view box is measured in the widget's own pixels, and `mapping` takes the data there.
 
     pyqtgraph's mouse handling is off, and subclasses add theirs.
@@ -30,7 +27,7 @@ class FrameView(pg.PlotWidget):
 
     def __init__(self, *, caption: bool = False) -> None:
         """`caption` keeps room for one, so that the plot does not move when it appears."""
-        super().__init__(enableMenu=False)
+        super().__init__()
         self.frame: Frame | None = None
         self.limits = BLANK
         self.theme = LIGHT
@@ -40,13 +37,15 @@ class FrameView(pg.PlotWidget):
         self._has_caption = caption
         self._last: dict[str, object] = {}
         self._bar: margins.ColourBarItem | None = None
-        plot = self.getPlotItem()
-        plot.hideButtons()
-        margins.adopt_menu(plot, self)
-        self._box = plot.getViewBox()
+        # A PlotItem would hold these too, but takes several times as long to make.
+        self._box = pg.ViewBox(enableMouse=False, invertY=True, enableMenu=False)
         self._box.disableAutoRange()
-        self._box.invertY()
-        self._box.setMouseEnabled(False, False)
+        self.axes = pg.AxisItem("bottom", linkView=self._box), pg.AxisItem("left", linkView=self._box)
+        self._grid = pg.GraphicsLayout()
+        self._grid.setSpacing(0)
+        for item, cell in zip((self._box, *self.axes), ((0, 1), (1, 1), (0, 0)), strict=True):
+            self._grid.addItem(item, *cell)
+        self.setCentralItem(self._grid)
         self.scene().addItem(unclipped := pg.ItemGroup())
         self._shapes, self._overlay = ShapeItems(self._box.childGroup), ShapeItems(unclipped)
         self.scene().setItemIndexMethod(QGraphicsScene.ItemIndexMethod.NoIndex)
@@ -130,23 +129,21 @@ class FrameView(pg.PlotWidget):
         return widest + metrics.height() + margins.BAR_WIDTH + 20
 
     def _style_axes(self) -> None:
-        frame, theme, plot, font = self.frame, self.theme, self.getPlotItem(), text_font(self.zoom)
+        frame, theme, font = self.frame, self.theme, text_font(self.zoom)
         metrics = QFontMetrics(font)
         self.setBackground(theme.canvas)
         top = self._caption_corner.y() + (metrics.height() + 14 if self._keeps_caption_line else 6)
-        plot.layout.setContentsMargins(4, top, self._bar_width(), 2)
+        self._grid.setContentsMargins(4, top, self._bar_width(), 2)
         names = (frame.x_label, frame.y_label) if frame else ("", "")
-        for side, name, length in zip(SIDES, names, self.size().toTuple(), strict=True):
-            axis = plot.getAxis(side)
+        for axis, name, length in zip(self.axes, names, self.size().toTuple(), strict=True):
             axis.setVisible(frame is not None)
-            margins.style_axis(axis, font, theme, line=frame is not None and frame.axis_lines)
             name = metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, int(0.75 * length))
-            axis.setLabel(html.escape(name), color=theme.ink, **{"font-size": f"{font.pixelSize()}px"})
+            margins.style_axis(axis, font, theme, name, theme.ink, line=frame is not None and frame.axis_lines)
             axis.resizeEvent()  # pyqtgraph centres a title only then, and a longer one would run off the end
 
     def _place_ticks(self) -> None:
-        frame, plot, metrics = self.frame, self.getPlotItem(), QFontMetrics(text_font(self.zoom))
-        line, (left, right, bottom, top), (across, up) = metrics.height(), self.limits, map(plot.getAxis, SIDES)
+        frame, metrics = self.frame, QFontMetrics(text_font(self.zoom))
+        line, (left, right, bottom, top), (across, up) = metrics.height(), self.limits, self.axes
         frame = frame or Frame(self.limits, "", "", ())
         x_ticks, y_ticks = frame.x_ticks, frame.y_ticks
         if x_ticks is None:
@@ -156,7 +153,7 @@ class FrameView(pg.PlotWidget):
         widest = max(map(metrics.horizontalAdvance, ("-00.0", *(text for _y, text in y_ticks))))
         across.setHeight(6 + line * bool(x_ticks) + (line + 4) * bool(frame.x_label))
         up.setWidth(12 + widest * bool(y_ticks) + (line + 4) * bool(frame.y_label))
-        plot.layout.activate()
+        self._grid.layout.activate()
         box = self._box.mapRectToScene(self._box.rect())
         self._area = QRectF(box.toRect().topLeft(), box.toRect().size().expandedTo(QSize(16, 16)))
         mapping = self.mapping
@@ -169,7 +166,7 @@ class FrameView(pg.PlotWidget):
         bar, area = self.frame.colour_bar if self.frame else None, self.mapping.area
         if bar is not None:
             if self._bar is None:
-                self._bar = margins.ColourBarItem(self)
+                self._bar = margins.ColourBarItem()
                 self.scene().addItem(self._bar)
             self._bar.show()  # first, because pyqtgraph gives a hidden axis no width
             room = QRectF(area.right() + 8, area.top(), self._bar_width() - 14, area.height())

@@ -141,12 +141,15 @@ class DotsItem(pg.ScatterPlotItem):
 
 class ImageItem(pg.ImageItem):
     smooth = False
+    _pixels: object = None
 
     def show_shape(self, image: Image, mapping: Mapping, zoom: float, pixel_ratio: float) -> None:
         left, right, bottom, top = image.extent
         corners = mapping.clamped(np.array([(left, top), (right, bottom)])).round(3)
         self.smooth = image.smooth
-        self.setImage(image.pixels, autoLevels=False, axisOrder="row-major")
+        if image.pixels is not self._pixels:  # during a pan the same image only moves
+            self._pixels = image.pixels
+            self.setImage(image.pixels, autoLevels=False, axisOrder="row-major")
         self.setRect(*corners[0], *corners[1] - corners[0])
         self.setOpacity(float(np.abs(corners).max() < FARTHEST_PIXEL))
 
@@ -209,6 +212,8 @@ class ShapeItems:
         """`zoom` enlarges marks, lines and text, for a projector."""
         used: Counter[type] = Counter()
         for order, shape in enumerate(shapes):
+            if isinstance(shape, Dots | Line) and not len(shape.points):
+                continue
             items = self._items[kind := type(shape)]
             if used[kind] == len(items):
                 items.append(ITEMS[kind]())

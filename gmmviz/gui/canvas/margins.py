@@ -1,14 +1,16 @@
 """What stands around a plot in the window: its ticks, caption, key and colour bar."""
 
+import html
 from itertools import accumulate
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QFont, QFontMetrics
-from PySide6.QtWidgets import QGraphicsItem, QWidget
+from PySide6.QtWidgets import QGraphicsItem
 
-from gmmviz.scene.frame import ColourBar, Dots, Frame, Shape, Text, Ticks
+from gmmviz.gui.canvas.items import PIXELS, ShapeItems
+from gmmviz.scene.frame import ColourBar, Dots, Frame, Image, Limits, Shape, Text, Ticks
 from gmmviz.scene.theme import Theme, rgba
 from gmmviz.scene.viewport import number_text, round_values, signed
 
@@ -16,18 +18,14 @@ BAR_WIDTH = 9
 BAND_LINES = 2.6  # the height of a colour bar's band, in lines of text
 
 
-def style_axis(axis: pg.AxisItem, font: QFont, theme: Theme, line: bool) -> None:
-    axis.enableAutoSIPrefix(False)
+def style_axis(axis: pg.AxisItem, font: QFont, theme: Theme, title: str, colour: str, line: bool) -> None:
+    axis.autoSIPrefix = False
     axis.setStyle(tickFont=font, tickLength=4 * line, hideOverlappingLabels=False, tickAlpha=255)
     axis.setPen(pg.mkPen(theme.grey if line else None))
     axis.setTextPen(pg.mkPen(theme.muted))
+    axis.setLabel(html.escape(title), color=colour, **{"font-size": f"{font.pixelSize()}px"})
     for item in (axis, axis.label):  # they change far less often than what lies between them
         item.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
-
-
-def adopt_menu(plot: pg.PlotItem, owner: QWidget) -> None:
-    """pyqtgraph makes this menu even when it is off. With no parent, garbage collection on any thread could free it."""
-    plot.ctrlMenu.setParent(owner, plot.ctrlMenu.windowFlags())
 
 
 def round_ticks(low: float, high: float, length: int, spacing: float, metrics: QFontMetrics) -> Ticks:
@@ -65,27 +63,24 @@ def caption_and_key(
     return shapes
 
 
-class ColourBarItem(pg.ColorBarItem):
-    def __init__(self, owner: QWidget) -> None:
-        super().__init__(width=BAR_WIDTH, interactive=False, colorMapMenu=False)
-        adopt_menu(self, owner)
-        self.layout.setContentsMargins(0, 0, 0, 0)
-        for side in ("left", "top", "bottom"):
-            self.hideAxis(side)
+class ColourBarItem(pg.AxisItem):
+    """Bands with their levels beside them. pyqtgraph's own is a whole plot, which stalls the window to make."""
+
+    def __init__(self) -> None:
+        super().__init__("right")
+        self._bands = ShapeItems(self)
 
     def show_bar(self, bar: ColourBar, room: QRectF, font: QFont, theme: Theme) -> None:
         """The bar hangs from the top of `room`, so that a new lowest level moves no other."""
         count, line = len(bar.levels), QFontMetrics(font).height()
         band = min(room.height() / count, BAND_LINES * line)
-        edges = np.linspace(0, 1, count + 1).repeat(2)[1:-1]
-        self.setColorMap(pg.ColorMap(edges, [colour for colour in bar.colours for _end in range(2)]))
-        self.setLevels((0, count))
-        style_axis(self.axis, font, theme, line=False)
+        pixels = np.array(bar.colours[::-1], dtype=np.uint8)[:, None]
+        self._bands.show([Image(pixels, Limits(-BAR_WIDTH, 0, band * count, 0))], PIXELS, 1, 1)
+        style_axis(self, font, theme, bar.label, theme.muted, line=False)
         named = range(count - 1, -1, -1 - int(line / band))
-        self.axis.setTicks([[(at + 1, signed(f"{bar.levels[at]:g}")) for at in named]])
-        self.axis.setLabel(bar.label, color=theme.muted, **{"font-size": f"{font.pixelSize()}px"})
-        self.axis.setWidth(room.width() - BAR_WIDTH)
-        self.setGeometry(room.left(), room.top(), room.width(), band * count)
-        self.layout.activate()
-        self.axis.resizeEvent()
-        self.axis.label.setY(max(self.axis.label.y(), self.axis.label.boundingRect().width() - line / 2))
+        self.setRange(0, count)
+        self.setTicks([[(at + 1, signed(f"{bar.levels[at]:g}")) for at in named]])
+        self.setWidth(room.width() - BAR_WIDTH)
+        self.setGeometry(room.left() + BAR_WIDTH, room.top(), room.width() - BAR_WIDTH, band * count)
+        self.resizeEvent()
+        self.label.setY(max(self.label.y(), self.label.boundingRect().width() - line / 2))

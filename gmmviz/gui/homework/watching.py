@@ -31,7 +31,5 @@ def watch_step(step: StepFunction, X: ArrayLike | None = None, start: Mixture | 
     window = show(block=False)
     window.attempt(lambda: window.bench.open_document(_("Watch your step"), document))
     if block:
-        from PySide6.QtWidgets import QApplication
-
-        run_until_closed(QApplication.instance(), window)
+        run_until_closed(window)
     return window

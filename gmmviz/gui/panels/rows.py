@@ -19,7 +19,7 @@ from gmmviz.workbench.draft import typed_cell
 Role, Flag, Key, Align = Qt.ItemDataRole, Qt.ItemFlag, Qt.Key, Qt.AlignmentFlag
 SHOWN_DIGITS = 7
 MOST_STRETCHED_COLUMNS = 3
-HEADER_WIDTH_IN_LINES = 5
+COLUMN_WIDTH_IN_LINES = (5, 8)
 
 
 class RowsModel(QAbstractTableModel):
@@ -137,6 +137,7 @@ class RowsPanel(QWidget):
         table.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         for header in (table.horizontalHeader(), table.verticalHeader()):
             header.setSectionsClickable(False)
+        table.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideMiddle)
         table.setCornerButtonEnabled(False)
         table.selectionModel().currentChanged.connect(self._select)
         table.pressed.connect(self._select)
@@ -198,7 +199,8 @@ class RowsPanel(QWidget):
         self._delete.setText(ngettext("Delete row", "Delete {count:,} rows", count or 1).format(count=count))
         stretched = len(model.names) <= MOST_STRETCHED_COLUMNS
         across, down = table.horizontalHeader(), table.verticalHeader()
-        across.setDefaultSectionSize(HEADER_WIDTH_IN_LINES * metrics.height())
+        least, most = (lines * metrics.height() for lines in COLUMN_WIDTH_IN_LINES)
+        across.setDefaultSectionSize(min(max(metrics.horizontalAdvance(max(model.names, key=len)) + GAP, least), most))
         across.setSectionResizeMode(QHeaderView.ResizeMode.Stretch if stretched else QHeaderView.ResizeMode.Interactive)
         down.setFixedWidth(metrics.horizontalAdvance(f"{max(model.rowCount(), 10):,}") + 2 * GAP)
         table.viewport().update()
