@@ -122,8 +122,10 @@ class Column:
         codes = np.full(len(self), -1, dtype=np.intp)
         if self.numbers is not None and (self.dirty is None or not self.dirty.any()):
             present = ~np.isnan(self.numbers)
-            _, first, codes[present] = np.unique(self.numbers[present], return_index=True, return_inverse=True)
-            return tuple(self.take(np.flatnonzero(present)[first]).text()), codes
+            levels = np.unique(values := self.numbers[present])
+            codes[present], first = levels.searchsorted(values), np.empty(len(levels) + 1, dtype=np.intp)
+            first[codes[::-1]] = np.arange(len(self))[::-1]  # of several rows given one place, the last given is kept
+            return tuple(self.take(first[:-1]).text()), codes
         assert self.cells is not None
         present = self.cells.present()
         used, places = np.unique(self.cells.codes[present], return_inverse=True)

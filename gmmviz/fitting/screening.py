@@ -51,8 +51,8 @@ def restored(problem: AnyProblem) -> AnyProblem:
 
 def _collapses(values: Floats, weights: Floats) -> bool:
     present = ~np.isnan(values)
-    codes, rows = np.unique(values[present], return_inverse=True, return_counts=True)[1:]
+    levels, rows = np.unique(values[present], return_counts=True)
     if rows.max(initial=0) < PILE_ROWS:
         return False
-    totals = np.sort(np.bincount(codes, weights[present]))
+    totals = np.sort(np.bincount(levels.searchsorted(values[present]), weights[present]))
     return len(totals) <= 2 or totals[-1] >= max(PILE_SHARE * totals.sum(), PILE_RATIO * totals[-2])

@@ -11,6 +11,7 @@ from gmmviz.model.diagnostics.messages import Finding, Remedy, finding
 from gmmviz.model.mixture import Mixture
 from gmmviz.model.observations.bounded import Bounded, ends_of
 from gmmviz.model.observations.points import Points
+from gmmviz.model.tails import normal_tail
 
 # A pile has at least this many rows and this share of them, and this many times as many as each of the next values.
 PILE_ROWS, PILE_SHARE, PILE_RATIO = 10, 0.02, 5
@@ -47,14 +48,13 @@ def hidden_components(points: Points, mixture: Mixture, present: Booleans, colum
     """The `present` components that lie almost wholly in one bin or beyond one limit."""
     if not isinstance(known := points.observations, Bounded):
         return
-    from scipy.special import ndtr
-
     present = present & (mixture.weights * points.total >= 1)  # variational Bayes lets spare components fade
     hidden, sampled = np.zeros(mixture.means.shape, dtype=bool), survey_of(points).sampled
-    for place in range(points.columns):
+    for place in np.flatnonzero(known.inexact[sampled].any(axis=0)):
         rows = sampled[known.inexact[sampled, place]]
-        ends = np.array([known.lower[rows, place], known.upper[rows, place]])[:, :, None]
-        low, high = ndtr((ends - mixture.means[:, place]) / mixture.standard_deviations[:, place])
+        ends, which = np.unique([known.lower[rows, place], known.upper[rows, place]], return_inverse=True)
+        below = normal_tail((mixture.means[:, place] - ends[:, None]) / mixture.standard_deviations[:, place])
+        low, high = below[which.reshape(2, -1)]
         # A wide range or a high limit in a few rows hides nothing that the other rows measure.
         owned = mixture.predict_proba(known.take(rows))[:, : mixture.k] * points.row_weights[rows, None]
         share = (owned * (high - low > HIDDEN_SHARE)).sum(axis=0) / points.row_weights[sampled].sum()
@@ -69,10 +69,12 @@ def _piles(points: Points) -> Iterator[tuple[int, str]]:
     if points.observations.typical_error is not None:  # errors cannot be combined with limits
         return
     survey = survey_of(points)
-    lower, upper = (ends[survey.sampled] for ends in ends_of(points.observations))
+    lower, upper = (np.asfortranarray(ends[survey.sampled]) for ends in ends_of(points.observations))
     weights = np.ones(len(lower)) if points.sampling else points.row_weights[survey.sampled]
     for place in range(points.columns):
         exact = lower[:, place] == upper[:, place]
+        if max(weights @ (lower[:, place] == end[place]) for end in (survey.low, survey.high)) < PILE_ROWS:
+            continue
         levels, codes = np.unique(lower[exact, place], return_inverse=True)
         if len(levels) >= LEAST_LEVELS and place not in survey.codes:
             counts = np.bincount(codes, weights[exact]).astype(float)

@@ -22,6 +22,7 @@ from gmmviz.model.mixture import Mixture
 from gmmviz.model.observations.bounded import Bounded
 from gmmviz.model.observations.errors import WithErrors
 from gmmviz.model.observations.points import Points
+from gmmviz.model.tails import tail_distance
 
 SURVEY_ROWS = 10_000
 # A component with less than this share of a row is empty.
@@ -224,13 +225,6 @@ def rows_needed(method: Method, columns: int) -> int:
     if family.diagonal or own == 1:
         return 4
     return 2 * (columns + 1) if own >= columns * (columns + 1) // 2 - 1 else max(4, columns + 1)
-
-
-def tail_distance(columns: int, chance: float) -> float:
-    """The squared Mahalanobis distance that a Gaussian's row exceeds with this chance: a chi-square quantile."""
-    from scipy.special import chdtri
-
-    return float(chdtri(columns, chance))
 
 
 def _directions_at(mixture: Mixture, floor: Floats) -> Floats:

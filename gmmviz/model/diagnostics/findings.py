@@ -8,7 +8,7 @@ import numpy as np
 from gmmviz.arrays import Booleans, Floats, Integers
 from gmmviz.model.diagnostics.bound_findings import hidden_components, piled_rows, with_piles
 from gmmviz.model.diagnostics.column_findings import column_findings, survey_of
-from gmmviz.model.diagnostics.degeneracy import GROUP_ROWS, DegeneracyCheck, Diagnosis, tail_distance
+from gmmviz.model.diagnostics.degeneracy import GROUP_ROWS, DegeneracyCheck, Diagnosis
 from gmmviz.model.diagnostics.messages import WORST_FIRST, Finding, Remedy, finding
 from gmmviz.model.diagnostics.skew import skewed_columns
 from gmmviz.model.edits import merged
@@ -21,6 +21,7 @@ from gmmviz.model.mixture import Mixture
 from gmmviz.model.observations.points import Points
 from gmmviz.model.overlap import closest_pair
 from gmmviz.model.selection.criteria import deviance
+from gmmviz.model.tails import tail_distance
 from gmmviz.model.variations.variational import discounted
 
 # The chance that a table of Gaussian groups has any row that is called an outlier.

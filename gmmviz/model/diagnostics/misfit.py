@@ -13,12 +13,15 @@ from gmmviz.arrays import Floats
 from gmmviz.model.diagnostics.messages import Finding, finding
 from gmmviz.model.expect import expect
 from gmmviz.model.gaussians import Factors
+from gmmviz.model.groups.sample import sampled
 from gmmviz.model.maximise import maximise
 from gmmviz.model.method import Method
 from gmmviz.model.mixture import Mixture
 from gmmviz.model.observations.points import Points
 
 ITERATIONS, MOST_ROUNDS = 12, 4
+# With this many rows, chance is far below the least divergence that counts.
+MOST_ROWS = 200_000
 # The divergence, in nats a row, of a shift by half a standard deviation. Less is not worth a warning.
 LEAST_DIVERGENCE = 0.125
 # One component counts for no more than a shift of two standard deviations, so a few wild rows cannot raise the alarm.
@@ -39,6 +42,7 @@ def misfit(
 ) -> Finding | None:
     """The finding "poor_fit", if the difference is both large and beyond chance. Its columns are worst first."""
     plain, width = Method(method.covariance, noise=mixture.noise is not None), mixture.columns
+    every, points = points, sampled(points, MOST_ROWS)
     # The model's own parameters are estimates, which widens what chance can do.
     inflation = 1 + (points.total / baseline.rows if baseline else 0)
     worst: list[int] = []
@@ -62,7 +66,7 @@ def misfit(
         joint = (whitening @ offsets[..., None])[..., 0] ** 2 / 2 + _of_spread(stretches, counts, width)
         if not _notable(joint.sum(axis=1, keepdims=True), counts, width, inflation).any():
             return None
-    now = expect(points, mixture, plain).log_likelihood / points.total
+    now = expect(every, mixture, plain).log_likelihood / every.total
     named = tuple(columns[at] for at in worst)
     return finding("poor_fit", columns=named, now=float(now), before=baseline and float(baseline.log_likelihood))
 

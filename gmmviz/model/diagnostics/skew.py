@@ -57,11 +57,12 @@ def skewed_columns(points: Points, columns: Sequence[str], mixture: Mixture, raw
     if points not in _skewed:
         _skewed[points] = _find_skewed(points, [place for place, name in enumerate(columns) if name in raw])
     found, gains = _skewed[points], {}
-    for place, (_skewness, _cofactor, tried) in found.items():
-        if tried is not None:
-            column, marginal = tried.column, mixture.mapped(np.eye(points.columns, 1, -place))
-            fitted = _bic(column, float(column.row_weights @ column.log_density(marginal)), mixture.k)
-            gains[place] = min(tried.raw, fitted) - tried.transformed
+    tried = {place: each.comparison for place, each in found.items() if each.comparison}
+    some = mixture.mapped(np.eye(points.columns)[:, list(tried)]) if tried else mixture
+    for at, (place, (column, as_is, transformed)) in enumerate(tried.items()):
+        marginal = some.mapped(np.eye(len(tried), 1, -at))
+        fitted = _bic(column, float(column.row_weights @ column.log_density(marginal)), mixture.k)
+        gains[place] = min(as_is, fitted) - transformed
     better = [place for place, gain in gains.items() if gain > LEAST_GAIN]
     is_general = len(better) >= NEARLY_ALL * MOST_TRIED
     offered = [place for place in found if place in better or (is_general and place not in gains)]
@@ -130,7 +131,7 @@ def _bic(column: Points, log_likelihood: float, k: int) -> float:
 
 
 def _skewness(values: Floats, weights: Floats) -> float:
-    offsets = (values - np.average(values, weights=weights)) / (np.abs(values).max() or 1)
+    weights = weights / weights.sum()
+    offsets = (values - weights @ values) / (np.abs(values).max() or 1)
     squares = offsets * offsets
-    variance = np.average(squares, weights=weights)
-    return float(np.average(squares * offsets, weights=weights) / variance**1.5) if variance > 0 else 0.0
+    return float(weights @ (squares * offsets) / variance**1.5) if (variance := weights @ squares) > 0 else 0.0

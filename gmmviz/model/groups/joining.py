@@ -12,7 +12,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from gmmviz.arrays import Booleans, Floats
-from gmmviz.model.diagnostics.degeneracy import tail_distance
 from gmmviz.model.groups.grouping import Grouping, Pair, Partition
 from gmmviz.model.groups.pairs import FEW_ROWS, Pairs, separations
 from gmmviz.model.groups.population import STRONG, one_population
@@ -20,6 +19,7 @@ from gmmviz.model.groups.sample import Sample
 from gmmviz.model.method import Method
 from gmmviz.model.mixture import Mixture
 from gmmviz.model.observations.points import Points
+from gmmviz.model.tails import tail_distance
 
 # A log-likelihood ratio that Kass and Raftery (1995) call positive evidence.
 POSITIVE = 1.0
@@ -49,7 +49,7 @@ def find_groups(
     sample = Sample.of(points, mixture)
     pairs, k = Pairs.of(mixture, sample, lambda done: progress(done / 2)), mixture.k
     counts = _counts(points, mixture)
-    stray, attachments = strays_of(points, mixture)
+    stray, attachments = strays_of(points, mixture, pairs.separation)
     groups = Partition(k, attachments)
     neighbours = pairs.adjacent & (pairs.separation > CROSSING) & ~stray & ~stray[:, None]
     on_ridge = _join_ridges(groups, pairs, neighbours, mixture.gaussians.log_peaks)
@@ -64,7 +64,7 @@ def find_groups(
     return Found(Grouping(tuple(tree.joins), count), k - len(attachments), counts[on_ridge].sum() > counts.sum() / 4)
 
 
-def strays_of(points: Points, mixture: Mixture) -> tuple[Booleans, list[Pair]]:
+def strays_of(points: Points, mixture: Mixture, separation: Floats | None = None) -> tuple[Booleans, list[Pair]]:
     """Which components (K,) cannot be a group, and each paired with the component that it goes with.
 
     These have very few rows, or few and widely scattered ones, or are a sparse halo or background around denser
@@ -75,7 +75,8 @@ def strays_of(points: Points, mixture: Mixture) -> tuple[Booleans, list[Pair]]:
     offsets = mixture.means[None] - mixture.means[:, None]
     distances = np.square(offsets @ mixture.factors.whitening.mT).sum(axis=2)  # of each mean, under each component
     within = small[:, None] & (distances < tail_distance(mixture.columns, 0.01))
-    surrounds = (peaks > peaks[:, None] + LEVEL) & (within | (separations(mixture) < UNIMODAL))
+    near = (separations(mixture) if separation is None else separation) < UNIMODAL
+    surrounds = (peaks > peaks[:, None] + LEVEL) & (within | near)
     log_widths = -mixture.factors.log_det_whitening / mixture.columns
     scattered = log_widths > max(log_widths[~small], default=np.inf) + LEVEL
     stray = (small & ((counts < FEW_ROWS) | scattered)) | (surrounds @ counts > counts)

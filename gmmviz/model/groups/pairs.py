@@ -52,12 +52,14 @@ class Pairs:
     @classmethod
     def of(cls, mixture: Mixture, sample: Sample, progress: Callable[[float], object] = lambda _done: None) -> "Pairs":
         k, counts = mixture.k, sample.shares.sum(axis=0)
-        saddle, dip, step, owned = np.zeros((4, k, k))
+        separation, saddle, dip, step, owned = np.zeros((5, k, k))
         continuity = np.full((k, k), -np.inf)
         for i in range(1, k):
             progress((i / k) ** 2)
-            saddle[i, :i], dip[i, :i], owned[i, :i] = _ridgelines(mixture, i)
-            axes, widths = _discriminants(mixture, i)
+            turns, ends, precisions = _common_axes(mixture, i)
+            saddle[i, :i], dip[i, :i], owned[i, :i] = _ridgelines(mixture, i, turns, ends, precisions)
+            axes, widths, separation[i, :i] = _discriminants(ends, precisions)
+            axes = (axes[:, None] @ turns)[:, 0] @ mixture.factors.whitening[i]
             weights = np.c_[np.full(i, mixture.weights[i]), mixture.weights[:i]] + 1e-300
             step[i, :i] = np.ptp(np.log(weights / widths), axis=1)
             dip[i, :i] = np.maximum(dip[i, :i], _depth(_projected(AXIS_STEPS, weights[:, None], widths[:, None])))
@@ -66,46 +68,52 @@ class Pairs:
                 rows = np.flatnonzero(shares > 1e-4 * shares.max())
                 places = (sample.values[rows] - mixture.means[i]) @ axes[j]
                 continuity[i, j] = continuity[j, i] = _continuity(places, shares[rows], weights[j], widths[j])
-        return cls(
-            separations(mixture), saddle + saddle.T, dip + dip.T, step + step.T, owned + owned.T > 0.5, continuity
-        )
+        separation, saddle, dip, step, owned = (each + each.T for each in (separation, saddle, dip, step, owned))
+        return cls(separation, saddle, dip, step, owned > 0.5, continuity)
 
 
 def separations(mixture: Mixture) -> Floats:
     """The `separation` of each two components, (K, K)."""
     lower = np.zeros((mixture.k, mixture.k))
     for i in range(1, mixture.k):
-        lower[i, :i] = np.sqrt(2 / np.square(_discriminants(mixture, i)[1]).sum(axis=1))
+        lower[i, :i] = _discriminants(*_common_axes(mixture, i)[1:])[2]
     return lower + lower.T
 
 
-def _ridgelines(mixture: Mixture, i: int) -> tuple[Floats, Floats, Floats]:
-    """From component i to each earlier one: the saddle, the dip, and the pair's share of the density where they meet.
+def _common_axes(mixture: Mixture, i: int) -> tuple[Floats, Floats, Floats]:
+    """For each earlier component, the axes on which component i is standard normal and the other has no correlations.
 
-    In coordinates where one covariance is the identity and the other diagonal, the ridgeline is found axis by axis.
+    Returns the turns (i, D, D) that give them after i's whitening, and the other's means and precisions (i, D) on them.
     """
-    roots, whitening = np.linalg.inv(mixture.factors.whitening[i]), mixture.factors.whitening
-    _unused, inverse_widths, turns = np.linalg.svd(whitening[:i] @ roots)
-    ends = (turns @ ((mixture.means[:i] - mixture.means[i]) @ whitening[i].T)[:, :, None]).mT
-    precisions, steps = np.square(inverse_widths)[:, None], RIDGE_STEPS[:, None]
+    whitening, columns = mixture.factors.whitening, mixture.columns
+    offsets = (mixture.means[:i] - mixture.means[i]) @ whitening[i].T
+    if mixture.factors.diagonal or (whitening[:i] == whitening[i]).all():
+        ratios = whitening[:i].diagonal(0, 1, 2) / whitening[i].diagonal()
+        return np.broadcast_to(np.eye(columns), (i, columns, columns)), offsets, ratios**2
+    ratios, turns = np.linalg.svd(whitening[:i] @ np.linalg.inv(whitening[i]))[1:]
+    return turns, np.vecdot(turns, offsets[:, None]), np.maximum(ratios, 1e-100) ** 2
+
+
+def _ridgelines(mixture: Mixture, i: int, turns: Floats, ends: Floats, precisions: Floats) -> tuple[Floats, ...]:
+    """From component i to each earlier one: the saddle, the dip, and their share of the density where they meet."""
+    ends, precisions, steps = ends[:, None], precisions[:, None], RIDGE_STEPS[:, None]
     path = ends * steps * precisions / (1 - steps + steps * precisions)
     peaks = mixture.gaussians.log_peaks
     own = peaks[i] - np.square(path).sum(axis=2) / 2
     other = peaks[:i, None] - (np.square(path - ends) * precisions).sum(axis=2) / 2
     heights, meeting = np.logaddexp(own, other), (np.arange(i), np.abs(own - other).argmin(axis=1))
-    shares = mixture.predict_proba(mixture.means[i] + (path[meeting][:, None] @ turns)[:, 0] @ roots.T)[:, : mixture.k]
+    offsets = np.linalg.solve(mixture.factors.whitening[i], (path[meeting][:, None] @ turns)[:, 0].T).T
+    shares = mixture.predict_proba(mixture.means[i] + offsets)[:, : mixture.k]
     return heights.min(axis=1), _depth(heights), (shares[:, i] + shares.diagonal()[:i]) / (shares.sum(axis=1) + 1e-300)
 
 
-def _discriminants(mixture: Mixture, i: int) -> tuple[Floats, Floats]:
-    """Fisher's axes (i, D) on which mean i is at 0 and each earlier mean at 1, and the pair's widths on them (i, 2)."""
-    roots = mixture.factors.roots
-    pooled = np.linalg.qr(np.concatenate([roots[:i], np.broadcast_to(roots[i], roots[:i].shape)], axis=1), mode="r")
-    whitening = np.linalg.inv(pooled).mT
-    offsets = whitening @ (mixture.means[:i] - mixture.means[i])[:, :, None]
-    offsets[:, 0] += 1e-9 * ~offsets.any(axis=1)  # any axis will do for equal means
-    axes = whitening.mT @ offsets / np.square(offsets).sum(axis=1, keepdims=True)
-    return axes[:, :, 0], np.linalg.norm(np.concatenate([roots[i] @ axes, roots[:i] @ axes], axis=2), axis=1)
+def _discriminants(ends: Floats, precisions: Floats) -> tuple[Floats, Floats, Floats]:
+    """Fisher's axes (i, D) on which the means are at 0 and 1, each pair's widths on them (i, 2), and its separation."""
+    ends = np.where(ends.any(axis=1, keepdims=True), ends, 1e-9)  # any axis will do for equal means
+    axes = ends / (1 + 1 / precisions)
+    axes /= np.vecdot(axes, ends)[:, None]
+    variances = np.column_stack([np.vecdot(axes, axes), np.vecdot(axes, axes / precisions)])
+    return axes, np.sqrt(variances), np.sqrt(2 / variances.sum(axis=1))
 
 
 def _projected(places: Floats, weights: Floats, widths: Floats) -> Floats:

@@ -14,6 +14,7 @@ from gmmviz.model.gaussians import LOG_2PI
 from gmmviz.model.groups.sample import Sample
 from gmmviz.model.method import Method
 from gmmviz.model.mixture import Mixture
+from gmmviz.model.tails import normal_tail
 
 # A log-likelihood ratio that Kass and Raftery (1995) call strong evidence.
 STRONG = 3.0
@@ -22,6 +23,10 @@ DEGREES_OF_FREEDOM = np.array([1, 2, 3, 4, 6, 10, 20, 1000.0])
 SHIFTS = np.array([0.01, 0.03, 0.1, 0.3, 1, 3])
 ITERATIONS = 6
 LEAST_SHARE = 0.02
+# A full covariance is not tried in more columns than this, unless each has this many rows.
+MANY_COLUMNS, ROWS_A_COLUMN = 50, 10
+_PROBITS = np.linspace(-4.5, 4.5, 901)
+_SHARES_BELOW = normal_tail(-_PROBITS)
 _log_gamma = np.vectorize(math.lgamma)
 
 
@@ -54,7 +59,7 @@ def one_population(sample: Sample, mixture: Mixture, method: Method, members: In
     standard = (values - values.mean(axis=0)) / spread
     trials = []
     for scale in (_Scale(standard, 0.0), _normalised(values / spread, weights)):
-        for diagonal in (False, True)[: min(columns, 2)]:
+        for diagonal in (False, True)[columns > max(MANY_COLUMNS, total / ROWS_A_COLUMN) : min(columns, 2)]:
             likelihood = _t_mixture(scale.values, weights[:, None], diagonal, ITERATIONS)
             parameters = columns + 1 + (columns if diagonal else columns * (columns + 1) // 2)
             trials.append((likelihood + scale.credit - price * parameters, likelihood, scale, diagonal))
@@ -71,8 +76,6 @@ def _normalised(values: Floats, weights: Floats) -> _Scale:
     A plain log is charged as one parameter and any other change as two. Changing at all needs very strong evidence, and
     each shifted log strong evidence besides, since it can make two overlapping classes look like one with a tail.
     """
-    from scipy.special import ndtri  # slow to import
-
     total, chosen, credit = float(weights.sum()), [], -2 * STRONG
     charges = math.log(total) * np.r_[0.5, np.ones(2 * len(SHIFTS)), 1] + np.r_[0, np.full(2 * len(SHIFTS), STRONG), 0]
     for column in values.T:
@@ -80,7 +83,7 @@ def _normalised(values: Floats, weights: Floats) -> _Scale:
         plain = column if column.min() > 0 else above + SHIFTS[-1]
         logs = np.log(np.vstack([plain, above + SHIFTS[:, None], below + SHIFTS[:, None]]))
         width = above.max() * (1 + 2 / total)
-        probits = ndtri((above + above.max() / total) / width)
+        probits = np.interp((above + above.max() / total) / width, _SHARES_BELOW, _PROBITS)
         scales = np.vstack([column, logs, probits])
         jacobians = np.r_[-logs @ weights, weights @ ((probits**2 + LOG_2PI) / 2 - math.log(width))]
         credits = np.r_[0.0, jacobians - charges]
@@ -101,11 +104,17 @@ def _t_mixture(values: Floats, shares: Floats, diagonal: bool, iterations: int) 
     for _iteration in range(iterations):
         counts = pulls.sum(axis=0) + 1e-300
         centres = pulls.T @ values / counts[:, None]
-        scatter = ((values.T * pulls.sum(axis=1)) @ values - (centres.T * counts) @ centres) / counts.sum()
-        root = np.linalg.cholesky((np.diag(scatter.diagonal()) if diagonal else scatter) + 1e-9 * np.eye(columns))
-        whitening = np.linalg.inv(root).T
-        rows, centres = values @ whitening, centres @ whitening
-        distances = np.abs(np.square(rows).sum(axis=1)[:, None] - 2 * rows @ centres.T + np.square(centres).sum(axis=1))
+        if diagonal:
+            widths = np.sqrt(
+                (pulls.sum(axis=1) @ np.square(values) - counts @ np.square(centres)) / counts.sum() + 1e-9
+            )
+            rows, centres = values / widths, centres / widths
+        else:
+            scatter = ((values.T * pulls.sum(axis=1)) @ values - (centres.T * counts) @ centres) / counts.sum()
+            root = np.linalg.cholesky(scatter + 1e-9 * np.eye(columns))
+            widths, whitening = root.diagonal(), np.linalg.inv(root).T
+            rows, centres = values @ whitening, centres @ whitening
+        distances = np.abs(np.vecdot(rows, rows)[:, None] - rows @ (2 * centres.T) + np.square(centres).sum(axis=1))
         typical = (distances * shares).sum(axis=1) / weights
         best = (total * constants - powers * (np.log1p(typical / freedoms[:, None]) @ weights)).argmax()
         terms = np.log(shares.sum(axis=0) / total + 1e-300) - powers[best] * np.log1p(distances / freedoms[best])
@@ -114,4 +123,4 @@ def _t_mixture(values: Floats, shares: Floats, diagonal: bool, iterations: int) 
         shares = densities * (weights / densities.sum(axis=1))[:, None]
         pulls = shares / (freedoms[best] + distances)
     log_densities = largest[:, 0] + np.log(densities.sum(axis=1))
-    return float(weights @ log_densities + total * (constants[best] - np.log(root.diagonal()).sum()))
+    return float(weights @ log_densities + total * (constants[best] - np.log(widths).sum()))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gmmviz.arrays import Floats
+from gmmviz.arrays import Floats, Integers
 from gmmviz.model.mixture import Mixture, seeded
 from gmmviz.model.observations.base import Observations
 from gmmviz.model.observations.bounded import Bounded, ends_of
@@ -15,6 +15,8 @@ from gmmviz.model.observations.points import Points
 # More rows would only detect departures from one population that are too slight to matter.
 MOST_ROWS = 5000
 CELLS_AT_ONCE = 2**22
+# With more columns than this, it pays to notice that the cells of a row are independent.
+MOST_SOLVED = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,13 +38,13 @@ class Sample:
         return cls(_true_values(some.observations, responsibilities, mixture), responsibilities * weights[:, None])
 
 
-def sampled(points: Points) -> Points:
+def sampled(points: Points, most: int = MOST_ROWS) -> Points:
     """The points themselves, or a fixed random sample if they are many."""
-    if points.rows <= MOST_ROWS:
+    if points.rows <= most:
         return points
     if points.weights is None:
-        return points.take(seeded(0, 1).choice(points.rows, MOST_ROWS, replace=False))
-    counts = seeded(0, 1).multinomial(MOST_ROWS, points.weights / points.total)
+        return points.take(seeded(0, 1).choice(points.rows, most, replace=False))
+    counts = seeded(0, 1).multinomial(most, points.weights / points.total)
     return points.take(np.flatnonzero(counts), counts[counts > 0])
 
 
@@ -51,8 +53,7 @@ def _drawn(points: Points, mixture: Mixture, size: int, random: np.random.Genera
     repeats = np.ceil(points.row_weights * (size / points.total) - 1e-9).clip(1).astype(int)
     rows = np.arange(points.rows).repeat(repeats)
     known = points.observations.take(rows)
-    odds = np.log(mixture.predict_proba(known)[:, : mixture.k] + 1e-300)
-    owners = (odds + random.gumbel(size=odds.shape)).argmax(axis=1)
+    owners = _drawn_components(mixture.predict_proba(known)[:, : mixture.k], random)
     drawn = drawn_within(expected_rows(known, mixture.gaussians), *ends_of(known), mixture.gaussians, owners, random)
     return Points(np.where(np.isnan(known.values), np.nan, drawn), (points.row_weights / repeats)[rows], points.spread)
 
@@ -63,12 +64,14 @@ def _true_values(observations: Observations, responsibilities: Floats, mixture: 
     Expected values would lie too close to the means, and measured ones would blur the valleys between them.
     """
     values, columns, random = observations.values, mixture.columns, seeded(0)
-    blurred = isinstance(observations, WithErrors)
+    given = observations.errors if isinstance(observations, WithErrors) else None
+    if not len(unsure := np.flatnonzero(np.isnan(values).any(axis=1) | (given is not None))):
+        return values
+    if columns > MOST_SOLVED and mixture.factors.diagonal and (given is None or given.ndim == 2):
+        return _cell_by_cell(values, 0.0 if given is None else given, responsibilities, mixture, random)
     result, roots = values.copy(), mixture.factors.roots
-    unsure = np.flatnonzero(np.isnan(values).any(axis=1) | blurred)
     for rows in np.array_split(unsure, 1 + len(unsure) * columns**2 // CELLS_AT_ONCE):
-        odds = np.log(responsibilities[rows] + 1e-300)
-        components = (odds + random.gumbel(size=odds.shape)).argmax(axis=1)
+        components = _drawn_components(responsibilities[rows], random)
         present, scales = ~np.isnan(values[rows]), mixture.standard_deviations[components]
         units = scales[:, :, None] * scales[:, None]
         drawn = mixture.means[components] + (random.normal(size=(len(rows), 1, columns)) @ roots[components])[:, 0]
@@ -85,3 +88,17 @@ def _true_values(observations: Observations, responsibilities: Floats, mixture: 
         moved = drawn + scales * (correlations @ np.linalg.solve(known + 1e-12 * np.eye(columns), misses))[:, :, 0]
         result[rows] = np.where(present & (errors.diagonal(0, 1, 2) == 0), values[rows], moved)
     return result
+
+
+def _cell_by_cell(
+    values: Floats, errors: Floats | float, responsibilities: Floats, mixture: Mixture, random: np.random.Generator
+) -> Floats:
+    """`_true_values` where neither the components nor the `errors`, which are variances, have correlations."""
+    components = _drawn_components(responsibilities, random)
+    means, variances = mixture.means[components], mixture.standard_deviations[components] ** 2
+    doubt = np.where(np.isnan(values), 1, errors / (variances + errors))
+    return doubt * means + (1 - doubt) * np.nan_to_num(values) + random.normal(0, np.sqrt(doubt * variances))
+
+
+def _drawn_components(responsibilities: Floats, random: np.random.Generator) -> Integers:
+    return (np.log(responsibilities + 1e-300) + random.gumbel(size=responsibilities.shape)).argmax(axis=1)

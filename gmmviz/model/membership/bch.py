@@ -12,6 +12,7 @@ import numpy as np
 from gmmviz.arrays import Booleans, Floats, Integers
 from gmmviz.model.membership.classification import Classification
 from gmmviz.model.observations.points import Points
+from gmmviz.model.tails import chi_squared_tail, interval_width
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +44,7 @@ class _Rows:
     """The rows that have a value, and their BCH weights."""
 
     def __init__(self, points: Points, classification: Classification, present: Booleans) -> None:
-        self.assigned, self.weights = classification.assigned[present], points.row_weights[present]
+        self.assigned, self.weights = classification.assigned[present].astype(np.intp), points.row_weights[present]
         # A row's part in a variance: a count stands for so many independent rows, and a sampling weight scales one.
         self.squares = self.weights**2 if points.sampling else self.weights
         self.classes = len(classification.joint)
@@ -53,7 +54,7 @@ class _Rows:
         self.inverse = np.zeros_like(classification.joint)  # at [s, t], the weight in t of a row assigned to s
         self.inverse[used] = np.linalg.pinv(errors / errors.sum(axis=1, keepdims=True))
         self.sizes = self.counts @ self.inverse
-        self.known = (self.sizes > 0) & (self.by_class(np.ones(len(self.weights))) > 0)
+        self.known = (self.sizes > 0) & (self.counts > 0)
         self.inverse = self.inverse / np.where(self.known, self.sizes, np.nan)
 
     def by_class(self, values: Floats) -> Floats:
@@ -62,29 +63,30 @@ class _Rows:
 
 def compare_means(points: Points, classification: Classification, values: Floats, level: float = 0.95) -> Comparison:
     """The mean of `values` (N,), which are NaN where missing, in each class."""
-    from scipy.special import ndtri
-
     present = np.isfinite(values)
     rows, values = _Rows(points, classification, present), values[present]
-    centre = float(np.median(values))
+    centre = float(np.median(values[:: 1 + len(values) // 1000]))
     scale = float(np.abs(values - centre).max()) or 1.0
     values, inverse = (values - centre) / scale, rows.inverse
     sums = rows.by_class(rows.weights * values)
     means, own = sums @ inverse, sums / np.where(rows.counts > 0, rows.counts, 1)
     residuals = values - own[rows.assigned]
-    zeroth, first, second = (rows.by_class(rows.squares * residuals**power)[:, None] for power in range(3))
+    pulls = rows.squares * residuals
+    zeroth, first, second = (rows.by_class(each)[:, None] for each in (rows.squares, pulls, pulls * residuals))
     offsets = inverse * (own[:, None] - means)
     mixed = (first * inverse).T @ offsets
     covariance = (second * inverse).T @ inverse + mixed + mixed.T + (zeroth * offsets).T @ offsets
     # One row has a mean but no spread, so its class has no interval and stays out of the test.
-    tested = rows.known & (np.maximum(rows.counts * (not points.sampling), rows.by_class(np.ones(len(values)))) > 1)
+    tested = rows.known & (
+        np.maximum(rows.counts * (not points.sampling), np.bincount(rows.assigned, minlength=rows.classes)) > 1
+    )
     contrasts = np.diff(np.eye(rows.classes)[tested][:, tested], axis=0)
     gaps, spread = contrasts @ means[tested], contrasts @ covariance[np.ix_(tested, tested)] @ contrasts.T
     # The small ridge keeps the statistic finite where the column is constant within the classes.
     statistic = gaps @ np.linalg.solve(spread + (1e-12 * spread.trace() + 1e-24) * np.eye(len(gaps)), gaps)
     estimates = (centre + scale * means)[:, None]
     errors = scale * np.sqrt(np.where(tested, np.maximum(covariance.diagonal(), 0), np.nan))[:, None]
-    intervals = estimates[..., None] + ndtri(0.5 + level / 2) * errors[..., None] * (-1, 1)
+    intervals = estimates[..., None] + interval_width(level) * errors[..., None] * (-1, 1)
     return _tested(estimates, errors, intervals, float(statistic), len(gaps), len(values))
 
 
@@ -95,8 +97,6 @@ def compare_shares(
 
     The intervals are Wilson's, with the sandwich variance. A corrected share can fall outside 0 to 1, and is clipped.
     """
-    from scipy.special import ndtri
-
     rows = _Rows(points, classification, codes >= 0)
     cells, inverse = rows.assigned * levels + codes[codes >= 0], rows.inverse
     table, squares = (
@@ -106,7 +106,7 @@ def compare_shares(
     shares, hits = inverse.T @ table, (inverse**2).T @ squares
     per_row = hits.sum(axis=1, keepdims=True)  # 1 / the class's effective number of rows
     variances = hits * (1 - shares) ** 2 + (per_row - hits) * shares**2
-    z, shares = ndtri(0.5 + level / 2), shares.clip(0, 1)
+    z, shares = interval_width(level), shares.clip(0, 1)
     pull, reach = z**2 * per_row, z * np.sqrt(variances + (z * per_row / 2) ** 2)
     intervals = ((shares + pull / 2)[..., None] + reach[..., None] * (-1, 1)) / (1 + pull[..., None])
     statistic, freedom = _score_test(table, squares)
@@ -132,7 +132,5 @@ def _score_test(table: Floats, squares: Floats) -> tuple[float, int]:
 def _tested(
     estimates: Floats, errors: Floats, intervals: Floats, statistic: float, freedom: int, rows: int
 ) -> Comparison:
-    from scipy.special import chdtrc
-
-    p_value = float(chdtrc(freedom, statistic)) if freedom else np.nan
+    p_value = chi_squared_tail(freedom, statistic) if freedom else np.nan
     return Comparison(estimates, errors, intervals, statistic, freedom, p_value, rows)

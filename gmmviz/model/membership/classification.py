@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -53,6 +54,10 @@ class Classification:
         return float(1 - self.joint.trace() / self.joint.sum())
 
 
+# A fit's record, findings and description all ask for the same one.
+_latest: WeakKeyDictionary[Points, tuple[Mixture, Classification]] = WeakKeyDictionary()
+
+
 def classify(
     points: Points, mixture: Mixture, grouping: Grouping | None = None, bars: Floats | None = None
 ) -> Classification:
@@ -60,8 +65,11 @@ def classify(
 
     A class also takes any row whose posterior for it reaches its own of the (C,) `bars`.
     """
+    is_plain = grouping is None and bars is None
+    if is_plain and (latest := _latest.get(points)) and latest[0] is mixture:
+        return latest[1]
     classes = (mixture.k if grouping is None else grouping.count) + (mixture.noise is not None)
-    assigned, joint, doubt = np.zeros(points.rows, dtype=np.intp), np.zeros((classes, classes)), 0.0
+    assigned, joint, doubt = np.zeros(points.rows, dtype=np.int16), np.zeros((classes, classes)), 0.0
     size = BLOCK_CELLS // len(mixture.priors)
     for start in range(0, points.rows, size):
         rows = slice(start, start + size)
@@ -75,9 +83,12 @@ def classify(
         for place, column in enumerate(np.ascontiguousarray(posteriors.T)):
             weighted = column if points.weights is None else column * points.weights[rows]
             joint[:, place] += np.bincount(own, weighted, classes)
-            doubt -= float((weighted * np.log(np.maximum(column, 1e-300))).sum())
+            doubt -= float(np.einsum("i,i", weighted, np.log(np.maximum(column, 1e-300))))
     entropy = 1 - doubt / (points.total * math.log(classes)) if classes > 1 else 1.0
-    return Classification(assigned, joint, min(max(entropy, 0.0), 1.0))
+    found = Classification(assigned, joint, min(max(entropy, 0.0), 1.0))
+    if is_plain:
+        _latest[points] = mixture, found
+    return found
 
 
 def with_every_class(

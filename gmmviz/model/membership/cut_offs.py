@@ -3,7 +3,6 @@
 A class is a component, or a group of them. A noise component is in no class.
 """
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
@@ -17,6 +16,7 @@ from gmmviz.model.gaussians import Factors, log_of
 from gmmviz.model.method import Method
 from gmmviz.model.mixture import Mixture
 from gmmviz.model.observations.points import Points
+from gmmviz.model.tails import interval_width, normal_tail
 
 # Beyond the outermost means, a crossing counts only if the class that wins there has this share of its rows there.
 LEAST_TAIL = 0.01
@@ -26,7 +26,6 @@ LEAST_ROWS, MOST_COMPONENTS = 20, 12
 STEP = 1e-5  # of the finite differences, as a share of a standard deviation or a weight
 
 Interval = tuple[float, float]
-_erfc = np.vectorize(math.erfc, otypes=[float])
 
 
 @dataclass(frozen=True)
@@ -52,7 +51,7 @@ class Cut:
         """The prevalence, sensitivity and specificity."""
         z = ((self.place if place is None else place) - mixture.means[:, 0]) / mixture.standard_deviations[:, 0]
         weights = np.maximum(mixture.weights, 1e-300)
-        right = weights * _erfc(np.where(self.positive, z, -z) / math.sqrt(2)) / 2
+        right = weights * normal_tail(np.where(self.positive, z, -z))
         sides = self.positive, ~self.positive
         return np.array([weights[sides[0]].sum() / weights.sum(), *(right[s].sum() / weights[s].sum() for s in sides)])
 
@@ -148,7 +147,7 @@ def intervals(
 
     slopes = np.stack([(figures(up) - figures(down)) / (2 * STEP) for up, down in pairs], axis=-1)
     errors = np.sqrt(np.maximum((slopes @ covariance * slopes).sum(axis=-1), 0))
-    ends = figures(mixture)[..., None] + NormalDist().inv_cdf(0.5 + level / 2) * errors[..., None] * (-1, 1)
+    ends = figures(mixture)[..., None] + interval_width(level) * errors[..., None] * (-1, 1)
     ends[:, 1:] = (1 + np.tanh(ends[:, 1:] / 2)) / 2
     return ends if np.isfinite(ends).all() else None
 

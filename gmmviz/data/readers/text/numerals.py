@@ -45,6 +45,8 @@ def pattern(mark: str) -> str:
     return rf"[-+]?(?:(?:[0-9]+|{grouped})(?:{point}[0-9]*)?|{point}[0-9]+)(?:[eE][-+]?[0-9]+)?"
 
 
+# Most cells are like this: whole, or with a mark that cannot be grouping thousands.
+_PLAIN = re.compile(r"-?[0-9]+(?:([.,])(?:[0-9]{1,2}|[0-9]{4,}))?")
 NUMBER = {mark: re.compile(pattern(mark)) for mark in ".,"}
 
 
@@ -128,6 +130,8 @@ def kind(cell: str) -> Kind:
 
 def fitting_marks(cell: str) -> str:
     """The decimal marks with which the cell is a number, limit, range or value ± error: one, both or neither."""
+    if plain_number := _PLAIN.fullmatch(cell):
+        return plain_number[1] or ".,"
     if len(parts := PLUS_OR_MINUS.split(cell)) == 2:
         return "".join(mark for mark in fitting_marks(parts[0]) if mark in fitting_marks(parts[1]))
     digits = split_unit(cell)[0]

@@ -51,7 +51,7 @@ def _marked_cells(strings: Any) -> list[str]:
     import pyarrow.compute as pc
 
     cells = [cell for cell in sample_of(strings) if "." in cell or "," in cell]
-    if {numerals.fitting_marks(cell) for cell in cells[:10]} in ({"."}, {","}):
+    if {numerals.fitting_marks(cell) for cell in cells[:10]} - {".,"} in ({"."}, {","}):
         return cells[:10]  # they agree, and a wide table has thousands of columns to judge
     if numerals.proven_mark(cells) or len(strings) <= _SAMPLE:
         return cells
