@@ -94,7 +94,8 @@ def _star_cluster() -> Table:
     # A faint star is measured poorly in both directions.
     errors = np.exp(random.uniform(-2.2, 0.4, (300, 1))) * random.uniform(0.85, 1.15, (300, 2))
     columns = np.column_stack([random.normal(motions, errors), errors])[:, [0, 2, 1, 3]]
-    return Table.from_array(dict(zip(("east", "east_error", "north", "north_error"), columns.T, strict=True)))
+    table = Table.from_array(columns, ("east", "east_error", "north", "north_error"))
+    return table.with_errors({"east": "east_error", "north": "north_error"})
 
 
 def _antibodies() -> Table:

@@ -10,6 +10,8 @@ from gmmviz.data.readers.read import read_table, read_text
 from gmmviz.data.readers.text import grid
 from gmmviz.errors import InputError
 
+pytestmark = pytest.mark.usefixtures("either_route")
+
 NAN = float("nan")
 
 

@@ -11,6 +11,8 @@ from gmmviz.data.readers.options import Ambiguous
 from gmmviz.data.readers.read import read_table, read_text
 from gmmviz.errors import InputError
 
+pytestmark = pytest.mark.usefixtures("either_route")
+
 
 def saved(random):
     """The bytes of a table and its true values."""

@@ -25,7 +25,7 @@ def table_of_grid(grid: Grid, options: ReadOptions, progress: Progress) -> Table
     if not grid.rows:
         raise InputError(_("There are no rows of data."))
     headed = zip(grid.layout.names, grid.columns(), strict=True)
-    used = [(heading, strings) for heading, strings in headed if heading or strings.null_count < grid.rows]
+    used = [(heading, strings) for heading, strings in headed if heading or values.sample_of(strings)]
     used = [part for at, one in enumerate(used, 1) for part in values.with_errors_apart(*one, f"x{at}")]
     headings = [unicodedata.normalize("NFC", heading) for heading, _cells in used]
     strings = dict(zip(_column_names(headings), (cells for _heading, cells in used), strict=True))
@@ -79,8 +79,5 @@ def _needs_cells(column: Column, strings: Any) -> bool:
         or len(strings) <= _ROWS_KEPT_AS_WRITTEN
     ):
         return True
-    import pyarrow.compute as pc
-
-    if any("." in cell or "," in cell for cell in values.sample_of(strings)):
-        return False
-    return bool(pc.any(pc.match_substring_regex(strings, r"^(\+|0\d|\d{16})")).as_py())
+    is_whole = not any("." in cell or "," in cell for cell in values.sample_of(strings))
+    return is_whole and bool(values.sample_of(strings, r"^(\+|0\d|\d{16})"))

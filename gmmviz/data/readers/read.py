@@ -5,13 +5,10 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from gmmviz.data.readers.assemble import table_of_grid
-from gmmviz.data.readers.formats.container import Container
 from gmmviz.data.readers.formats.kinds import format_of
 from gmmviz.data.readers.options import ReadOptions
 from gmmviz.data.readers.source import Progress, as_utf8, file_bytes, no_progress, share_of, unzipped
 from gmmviz.data.readers.text.numerals import kind
-from gmmviz.data.readers.text.reading import text_grid
 from gmmviz.data.table import Table
 from gmmviz.errors import InputError
 from gmmviz.language import _
@@ -26,11 +23,16 @@ def read_table(path: Path | str, options: ReadOptions | None = None, progress: P
         checksum = hashlib.sha256(raw).hexdigest()
         raw = unzipped(raw, share_of(report, 0, 0.1))
         if (own_format := format_of(raw, path)) is None:
+            from gmmviz.data.readers.assemble import table_of_grid
+            from gmmviz.data.readers.text.reading import text_grid
+
             raw, encoding = as_utf8(raw, options.encoding)
             grid, found = text_grid(raw, replace(options, encoding=encoding), share_of(report, 0.1, 0.7))
             del raw  # a quarter of the peak memory
             table = table_of_grid(grid, found, share_of(report, 0.7, 1))
         else:
+            from gmmviz.data.readers.formats.container import Container
+
             table = Container(raw, own_format, path).table(options, share_of(report, 0.1, 1))
         report(1)
     except InputError as error:
@@ -41,6 +43,9 @@ def read_table(path: Path | str, options: ReadOptions | None = None, progress: P
 
 def read_text(text: str, options: ReadOptions | None = None) -> Table:
     """Pasted cells, or a list of numbers."""
+    from gmmviz.data.readers.assemble import table_of_grid
+    from gmmviz.data.readers.text.reading import text_grid
+
     grid, found = text_grid(pasted_bytes(text), options or ReadOptions(), no_progress)
     return replace(table_of_grid(grid, found, no_progress), name=_("Pasted data"))
 

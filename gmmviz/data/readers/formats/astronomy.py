@@ -11,7 +11,6 @@ import numpy as np
 from gmmviz.data import limits
 from gmmviz.data.readers.formats.fields import Array, Contents, Field, Loaders, of_fields
 from gmmviz.data.readers.parts import Part
-from gmmviz.data.readers.source import file_bytes
 from gmmviz.errors import InputError
 from gmmviz.language import _
 
@@ -71,14 +70,6 @@ def described_text(raw: bytes, path: Path) -> Loaders:
     text = raw.decode("utf-8-sig", errors="replace")
     kind = "ecsv" if text.startswith("# %ECSV") else "ipac" if text.startswith(("\\", "|")) else "cds"
     return of_fields(path.stem, _fields(tables.read(text.splitlines(), format=kind, guess=False)))
-
-
-def is_catalogued(path: Path) -> bool:
-    """Whether a ReadMe beside the file describes its columns, as in a catalogue from CDS."""
-    readme, name = path.parent / "ReadMe", re.escape(path.name.removesuffix(".gz").encode(errors="surrogateescape"))
-    if ".dat" not in path.suffixes or not readme.is_file():
-        return False
-    return re.search(rb"Byte-by-byte Description of file:.* " + name, file_bytes(readme, 1 << 20)) is not None
 
 
 def catalogued_text(raw: bytes, path: Path) -> Loaders:

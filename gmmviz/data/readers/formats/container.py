@@ -7,18 +7,21 @@ from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
 
 from gmmviz.data.column import shortened
-from gmmviz.data.readers.assemble import table_of_grid
-from gmmviz.data.readers.formats.fields import Contents, table_of
+from gmmviz.data.readers.formats.fields import Contents, Loaders, table_of
 from gmmviz.data.readers.formats.kinds import Format
-from gmmviz.data.readers.formats.workbook import Workbook
 from gmmviz.data.readers.options import ReadOptions
 from gmmviz.data.readers.parts import Part, chosen, named
-from gmmviz.data.readers.source import Progress, share_of
+from gmmviz.data.readers.source import Progress
 from gmmviz.data.table import Table
 from gmmviz.errors import InputError
 from gmmviz.language import _
+
+if TYPE_CHECKING:
+    from gmmviz.data.readers.formats.workbook import Workbook
 
 
 class Container:
@@ -26,8 +29,9 @@ class Container:
         self._kind = kind
         self._loaded: dict[int, Contents] = {}
         with self._refusing_damage():
-            self.workbook = None if kind.read else Workbook(raw)
-            self._loaders = kind.read(raw, path) if kind.read else []
+            found = resolve_name(f"{__package__}.{kind.reader}")(raw, path)
+        self.workbook: Workbook | None = None if isinstance(found, list) else found
+        self._loaders: Loaders = found if isinstance(found, list) else []
 
     @property
     def parts(self) -> list[Part]:
@@ -39,9 +43,7 @@ class Container:
         if self.workbook:
             sheet, notes = self._sheet(self.workbook, options)
             options = replace(options, sheet=sheet, table=None)
-            grid, found = self.workbook.grid(options, share_of(progress, 0, 0.8), rows)
-            grid.notes[:0] = notes
-            return table_of_grid(grid, found, share_of(progress, 0.8, 1))
+            return self.workbook.table(options, notes, progress, rows)
         at, notes = chosen(self.parts, options)
         part, load = self._loaders[at]
         if at not in self._loaded:
@@ -58,7 +60,7 @@ class Container:
         sheet = self._sheet(self.workbook, options)[0]
         return tuple(record.text for record in islice(self.workbook.records(sheet), count))
 
-    def _sheet(self, workbook: Workbook, options: ReadOptions) -> tuple[str, list[str]]:
+    def _sheet(self, workbook: "Workbook", options: ReadOptions) -> tuple[str, list[str]]:
         """The other sheets are loaded only if one has to be chosen."""
         at, notes = named(workbook.sheets, options), list[str]()
         if at is None:

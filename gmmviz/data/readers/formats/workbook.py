@@ -7,19 +7,22 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from gmmviz.data import limits
 from gmmviz.data.column import listed_lines, listed_names, number_text
+from gmmviz.data.readers.assemble import table_of_grid
 from gmmviz.data.readers.formats.sheet_marks import Marks, is_ods, marks_of
 from gmmviz.data.readers.options import ReadOptions
 from gmmviz.data.readers.parts import Part
-from gmmviz.data.readers.source import Progress
+from gmmviz.data.readers.source import Progress, share_of
 from gmmviz.data.readers.text.grid import Grid
 from gmmviz.data.readers.text.layout import ROWS_JUDGED, Layout, find_layout
 from gmmviz.data.readers.text.numerals import kind
 from gmmviz.data.readers.text.reading import transposed_grid
 from gmmviz.data.readers.text.records import Record, looks_like_comment
+from gmmviz.data.table import Table
 from gmmviz.errors import InputError
 from gmmviz.language import _
 
@@ -28,7 +31,7 @@ _ROWS_AT_ONCE = 10_000
 
 
 class Workbook:
-    def __init__(self, raw: bytes) -> None:
+    def __init__(self, raw: bytes, path: Path) -> None:
         import python_calamine as calamine
 
         if zipfile.is_zipfile(io.BytesIO(raw)):
@@ -60,7 +63,12 @@ class Workbook:
             parts.append(Part(name, sheet.height, sheet.width, numbers, name in self._hidden))
         return parts
 
-    def grid(self, options: ReadOptions, progress: Progress, rows: int | None) -> tuple[Grid, ReadOptions]:
+    def table(self, options: ReadOptions, notes: list[str], progress: Progress, rows: int | None) -> Table:
+        grid, found = self._grid(options, share_of(progress, 0, 0.8), rows)
+        grid.notes[:0] = notes
+        return table_of_grid(grid, found, share_of(progress, 0.8, 1))
+
+    def _grid(self, options: ReadOptions, progress: Progress, rows: int | None) -> tuple[Grid, ReadOptions]:
         """The cells of the sheet that the options name, or its first `rows`, and the layout found."""
         name, mark = options.sheet or "", options.decimal or "."
         head = list(islice(self.records(name, mark), (options.header_row or 0) + ROWS_JUDGED))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -15,11 +16,14 @@ from gmmviz.data.readers.source import Progress
 from gmmviz.data.readers.text.layout import Layout
 from gmmviz.data.readers.text.numerals import kind
 from gmmviz.data.readers.text.records import COMMENT_MARKS, OpenQuote, Record, records
+from gmmviz.data.readers.text.values import as_arrow
 from gmmviz.errors import InputError
 from gmmviz.language import _
 
 BLOCK_BYTES = 1 << 20
 _EDGE_BYTES = 1 << 13
+# Up to these sizes, reading in Python takes less time than importing pyarrow.
+SMALL_BYTES, SMALL_CELLS = 1 << 16, 10_000
 _LONGEST_FOOTER = 30
 _SUMMARY = re.compile(
     r"((grand |sub)?totals?|sum|summe|gesamt|mean|average|avg|median|std|st\.? ?dev|sd|合计|总计|平均值?|标准差"
@@ -36,7 +40,7 @@ _ODD_LINES = {
 
 @dataclass
 class Grid:
-    """Gathers rows block by block. Empty cells are null."""
+    """Gathers rows block by block. A chunk of a column is a pyarrow array with empty cells null, or a tuple of str."""
 
     layout: Layout
     chunks: list[list[Any]] = field(default_factory=list)
@@ -46,9 +50,11 @@ class Grid:
     rows: int = 0
 
     def columns(self) -> list[Any]:
-        import pyarrow as pa
-
-        return [pa.chunked_array(chunks, pa.string()) for chunks in zip(*self.chunks, strict=True)]
+        """Each a list of str if the table is small, and otherwise a pyarrow array."""
+        columns = zip(*self.chunks, strict=True)
+        if self.rows * len(self.layout.names) <= SMALL_CELLS and all(type(one[0]) is tuple for one in self.chunks):
+            return [list(chain(*chunks)) for chunks in columns]
+        return [as_arrow(chunks) for chunks in columns]
 
     def lines(self) -> Integers:
         return np.concatenate(self.line_chunks)
@@ -74,8 +80,10 @@ class Grid:
             last = len(self.notes) < _LONGEST_FOOTER
         check_shape(self.rows + len(rows), len(self.layout.names))
         if rows:
-            columns = zip(*map(self._padded, rows), strict=True)
-            self.add_columns([_strings(cells) for cells in columns], np.array([row.line for row in rows], np.int32))
+            columns = list(zip(*map(self._padded, rows), strict=True))
+            if self.rows * len(columns) > SMALL_CELLS:  # a large table's cells would take far more memory as str
+                columns = [as_arrow([cells]).chunk(0) for cells in columns]
+            self.add_columns(columns, np.array([row.line for row in rows], np.int32))
 
     def _is_row(self, record: Record) -> bool:
         if not any(record.cells):
@@ -133,16 +141,6 @@ class Grid:
         return int(not numbers and (is_ragged or is_sentence))
 
 
-def _strings(cells: Sequence[str]) -> Any:
-    """Built from buffers, as pyarrow.array would import pandas, which takes longer than reading most files."""
-    import pyarrow as pa
-
-    encoded = [cell.encode() for cell in cells]
-    lengths = np.array([0, *map(len, encoded)], dtype=np.int32)
-    valid, offsets = np.packbits(lengths[1:] > 0, bitorder="little"), np.cumsum(lengths, dtype=np.int32)
-    return pa.Array.from_buffers(pa.string(), len(cells), list(map(pa.py_buffer, (valid, offsets, b"".join(encoded)))))
-
-
 def read_grid(text: bytes, separator: str, layout: Layout, progress: Progress, *, whole: bool = True) -> Grid:
     """Regular blocks go to the compiled parser. The others, and the end, where footers are, go line by line."""
     grid, start, line = Grid(layout), 0, layout.first_line
@@ -170,7 +168,7 @@ def read_grid(text: bytes, separator: str, layout: Layout, progress: Progress, *
 
 def _block_ends(text: bytes, start: int) -> Iterator[int]:
     tail = text.rfind(b"\n", start, max(len(text) - _EDGE_BYTES, 0)) + 1
-    while start < tail:
+    while start < tail and len(text) > SMALL_BYTES:
         start = text.find(b"\n", start + BLOCK_BYTES, tail) + 1 or tail
         yield start
     yield len(text)
