@@ -273,7 +273,7 @@ def train_classes(
         if training.classifier is None:
             yield Progress(training.done)
     unlabelled = replace(table, columns=tuple(other for other in table.columns if other is not column))
-    variables = problem.model_variables | {
+    variables: dict[str, Any] = problem.model_variables | {
         "by_position": problem.columns == table.features and not (has_names(table) and has_names(unlabelled)),
         # Mixtures of values that were taken as exact have their errors in their own widths already.
         "ignore_errors": not rows_with_errors(problem.observations),

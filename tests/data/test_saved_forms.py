@@ -4,6 +4,7 @@ import contextlib
 import gzip
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
