@@ -19,9 +19,9 @@ from gmmviz.scene.views import VIEWS
 
 KINDS = ("gif", "pdf", "html")
 MOST_ITERATIONS = {"gif": 40, "pdf": 100}
-DPI = {"gif": 130, "pdf": 150}
-# A GIF's frames are all in memory at once.
-MOST_GIF_PIXELS = 4_000_000
+DPI = {"gif": 130, "pdf": 150, "html": 180}
+# The frames of a GIF or a web page are all in memory at once.
+MOST_PIXELS = 4_000_000
 MOST_DOTS = 1500
 
 
@@ -45,9 +45,9 @@ class Animation:
         """The text of a self-contained web page that plays the run."""
         return page_html(self.scene)
 
-    def save(self, path: Destination) -> None:
-        """Write a web page, a GIF or slides, as `path` ends in .html, .gif or .pdf."""
-        save_animation(self.scene, path, self.protected)
+    def save(self, path: Destination, size: Size | None = None, dpi: float | None = None) -> None:
+        """Write a web page, a GIF or slides, as `path` ends in .html, .gif or .pdf. `size` is in inches."""
+        save_animation(self.scene, path, self.protected, size_inches=size, dpi=dpi)
 
 
 def save_animation(
@@ -63,10 +63,11 @@ def save_animation(
     kind = kind_of(path, KINDS)
     if not scene.steps:
         raise InputError(_("There is no run to animate yet. Take a step first."))
+    checked = _checked_format(scene, kind, size_inches, dpi)
     if kind == "html":
-        write_text(path, page_html(scene, progress), protect)
+        write_text(path, page_html(scene, progress, size_inches, dpi), protect)
         return
-    size_inches, dpi = _checked_format(scene, kind, size_inches, dpi)
+    size_inches, dpi = checked
     pages = pages_of(scene, MOST_ITERATIONS[kind])
     if kind == "gif":
         pages = [*_prelude(pages[0]), *pages]
@@ -82,10 +83,7 @@ def save_animation(
 
 def check_animation(scene: Scene, kind: str, *, size_inches: Size | None = None, dpi: float | None = None) -> None:
     """Given only the start of a run, raise whatever would keep its views from being saved."""
-    if kind != "html":
-        _checked_format(scene, kind, size_inches, dpi)
-    elif size_inches or dpi:
-        raise InputError(_("A web page takes the size of the browser's window, so leave out --size and --dpi."))
+    _checked_format(scene, kind, size_inches, dpi)
     for view in scene.view.stage:  # a live frame is rough, and so quick
         VIEWS[view].module.draw(scene, Viewport(400, 300, live=True), Cache())
 
@@ -93,9 +91,9 @@ def check_animation(scene: Scene, kind: str, *, size_inches: Size | None = None,
 def _checked_format(scene: Scene, kind: str, size_inches: Size | None, dpi: float | None) -> tuple[Size, float]:
     dpi = DPI[kind] if dpi is None else dpi
     size_inches = checked_size(scene, size_inches, dpi)
-    if kind == "gif" and size_inches[0] * size_inches[1] * dpi**2 > MOST_GIF_PIXELS:
-        message = _("A GIF may have {most:,} pixels at most. Lower its size or its resolution.")
-        raise InputError(message.format(most=MOST_GIF_PIXELS))
+    if kind != "pdf" and size_inches[0] * size_inches[1] * dpi**2 > MOST_PIXELS:
+        message = _("A GIF or a web page may have {most:,} pixels at most. Lower its size or its resolution.")
+        raise InputError(message.format(most=MOST_PIXELS))
     return size_inches, dpi
 
 

@@ -17,7 +17,9 @@ import numpy as np
 
 from gmmviz.arrays import Floats, Integers
 from gmmviz.data.tabular import display_width
+from gmmviz.figures.figure import Size
 from gmmviz.figures.half_steps import Page, pages_of, thinning_note
+from gmmviz.figures.style import PIXELS_PER_INCH
 from gmmviz.figures.svg import BLANK, Markup, Plot, bar_room, code, marker, plain
 from gmmviz.language import _, current_language
 from gmmviz.model.observations.bounded import Bounded
@@ -38,8 +40,10 @@ MOST_ITERATIONS = 40
 MOST_DOTS = 1000
 # Fewer iterations are shown until the page is this small: with the rows as dots, and with more rows than that.
 MOST_BYTES, MOST_BYTES_WITH_IMAGES = 950_000, 4_500_000
+FORETELLING = 4  # so many iterations foretell the size of a long run's page, which saves drawing those that cannot stay
 # The size of each view in pixels, alone and as one of two. The browser scales it to the room that it has.
 SIZES = {"wide": ((900, 480), (560, 470)), "narrow": ((390, 430), (390, 380))}
+LEAST_WIDTH = 40  # of a plot
 TIMELINE_SIZES = {"wide": (640, 58), "narrow": (360, 58)}
 TIMELINE_MARGIN = 0.02  # at each end, as a share of the run
 # Of more rows than this, one in each square of so many pixels can be pointed at.
@@ -50,20 +54,25 @@ MOST_SHARES, MOST_IN_LEGEND = 5, 21
 class Panel:
     """One view of the stage at one size. Its margins suit the end of the run, and hold still."""
 
-    def __init__(self, scene: Scene, view: str, layout: str) -> None:
-        self._view, self._cache = view, Cache()
-        width, height = self._size = SIZES[layout][len(scene.view.stage) - 1]
-        self.plot = Plot(view, 0, 8, width - 120, height - 52)
+    def __init__(
+        self, scene: Scene, view: str, layout: str, cache: Cache, size: Size | None, dpi: float | None
+    ) -> None:
+        self._view, self._cache, count = view, cache, len(scene.view.stage)
+        width, height = SIZES[layout][count - 1]
+        if size is not None and layout == "wide":
+            width, height = round(PIXELS_PER_INCH * size[0] / count), round(PIXELS_PER_INCH * size[1])
+        self._size, self._ratio = (width, height), dpi / PIXELS_PER_INCH if dpi else 1.5 if width > 400 else 2.0
+        self.plot = Plot(view, 0, 8, max(width - 120, LEAST_WIDTH), height - 52)
         frame = VIEWS[view].module.draw(scene, replace(self._viewport, live=True), Cache())
         letters = max((display_width(words) for _place, words in self.plot.ticks(frame)[1]), default=0)
         left = round(12 + LETTER_PIXELS * min(letters and max(letters, 3), 14) + 16 * bool(frame.y_label))
         self._has_bar = frame.colour_bar is not None and layout == "wide"
         right = bar_room(frame.colour_bar) if frame.colour_bar and self._has_bar else 12
-        self.plot = replace(self.plot, left=left, width=width - left - right)
+        self.plot = replace(self.plot, left=left, width=max(width - left - right, LEAST_WIDTH))
 
     @property
     def _viewport(self) -> Viewport:
-        return Viewport(self.plot.width, self.plot.height, 1.5 if self._size[0] > 400 else 2.0, MOST_DOTS)
+        return Viewport(self.plot.width, self.plot.height, self._ratio, MOST_DOTS)
 
     def frame(self, scene: Scene) -> Frame:
         return compose(scene, self._viewport, self._cache, self._view)
@@ -86,9 +95,14 @@ class Panel:
 class Drawings:
     """The half-steps of one scene, each drawn once however often the page is put together."""
 
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: Scene, size: Size | None, dpi: float | None) -> None:
         views = scene.view.stage
-        self._panels = {layout: {view: Panel(scene, view, layout) for view in views} for layout in SIZES}
+        # What a cloud of points keeps depends on its size, and what the other views keep does not.
+        shared = {view: Cache() for view in views if view not in ("data", "samples")}
+        self._panels = {
+            layout: {view: Panel(scene, view, layout, shared.get(view, Cache()), size, dpi) for view in views}
+            for layout in SIZES
+        }
         self._drawn: dict[int, dict[str, Any]] = {}
         self._dots: Integers = np.arange(0)
         self.rows: Integers = np.arange(0)
@@ -116,21 +130,30 @@ class Drawings:
         return look
 
 
-def page_html(scene: Scene, progress: Callable[[float], None] | None = None) -> str:
-    """The scene's whole run, in the views on its stage. An exception from `progress` cancels."""
+def page_html(
+    scene: Scene, progress: Callable[[float], None] | None = None, size: Size | None = None, dpi: float | None = None
+) -> str:
+    """The scene's whole run, in the views on its stage. An exception from `progress` cancels.
+
+    `size`, in inches, gives the stage its shape on a wide screen, and `dpi` gives a cloud of points its resolution.
+    """
     most = min(len(scene.steps) - 1, MOST_ITERATIONS)
     limit = MOST_BYTES if len(scene.values) <= MOST_DOTS else MOST_BYTES_WITH_IMAGES
     pages = pages_of(scene, most, noted=False)
-    drawings, done = Drawings(pages[-1].scene), 0.0
+    drawings, done = Drawings(pages[-1].scene, size, dpi), 0.0
+    if most > 2 * FORETELLING:
+        fewer, more = (len(_document(pages[: 2 * count + 1], drawings).encode()) for count in (1, FORETELLING))
+        if (room := int(1 + (limit - fewer) * (FORETELLING - 1) / max(more - fewer, 1))) < most:
+            pages = pages_of(scene, most := max(room, 1), noted=False)
     while True:
         for count, page in enumerate(pages, start=1):
             drawings.of(page.scene)
             if progress is not None:
                 progress(done := max(done, count / len(pages)))
         html = _document(pages, drawings)
-        if (size := len(html.encode())) <= limit or most <= 1:
+        if (length := len(html.encode())) <= limit or most <= 1:
             return html
-        pages = pages_of(scene, most := max(int(0.9 * most * limit / size), 1), noted=False)
+        pages = pages_of(scene, most := max(int(0.9 * most * limit / length), 1), noted=False)
 
 
 def _json(value: Any) -> str:

@@ -1,10 +1,10 @@
 """A frame as SVG for the web page. Every place and colour comes from the frame."""
 
 import base64
-import hashlib
 import io
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from html import escape
 from typing import NamedTuple
 
@@ -142,7 +142,7 @@ class Plot:
         opacity = image.pixels[..., 3]
         mask, nearest = self.cache.get("mask", None, opacity.tobytes(), lambda: _mask(opacity))
         colours = self.cache.get(  # an M-step leaves them as they were
-            hashlib.sha256(image.pixels.tobytes()).hexdigest(),
+            f"{hash(image.pixels.tobytes())}",
             None,
             None,
             lambda: _address(image.pixels.reshape(-1, 4).take(nearest, axis=0)[..., :3], quality=70, method=2),
@@ -202,11 +202,20 @@ def _line(line: Line, pixels: Floats, name: str) -> Markup:
 def _dots(dots: Dots, pixels: Floats) -> Markup:
     placed = ~np.isnan(pixels).any(axis=1)
     sectors = 1.0 if dots.sectors is None else dots.sectors
-    table = np.column_stack(np.broadcast_arrays(*pixels.T, dots.diameter, sectors))[placed]
+    table = np.column_stack(np.broadcast_arrays(*pixels.T, dots.diameter, sectors))[placed].astype(float)
     paint = f' {"stroke" if dots.hollow else "fill"}="{BLANK}"/>'
-    markers = "".join(marker(dots.symbol, *row) + paint for row in table.tolist())
+    markers = _markers(dots.symbol, table.tobytes(), paint)
+    colours = dots.colours[placed]
+    opaque, digits = (colours[:, 3] == 255).tolist(), colours.astype(np.uint8).tobytes().hex()
+    codes = [f"#{digits[8 * at : 8 * at + 8 - 2 * is_opaque]}" for at, is_opaque in enumerate(opaque)]
     group = f'<g fill="none" stroke="{BLANK}" stroke-width="{RING_WIDTH if dots.hollow else 0.9}">'
-    return Markup(f"{group}{markers}</g>", (code(dots.rim), *map(code, dots.colours[placed].tolist())))
+    return Markup(f"{group}{markers}</g>", (code(dots.rim), *codes))
+
+
+@lru_cache(maxsize=32)
+def _markers(symbol: str, table: bytes, paint: str) -> str:
+    """From rows of x, y, diameter and sector. The rows of data stay where they are from step to step."""
+    return "".join(marker(symbol, *row) + paint for row in np.frombuffer(table).reshape(-1, 4).tolist())
 
 
 def _text(text: Text, x: float, y: float) -> Markup:

@@ -1,6 +1,7 @@
 """Rows as CSV: a table with each row's results, or a sample. They are worked out and written a block at a time."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -19,7 +20,7 @@ from gmmviz.model.observations.base import Observations
 
 Progress = Callable[[float], None] | None
 
-CELLS_PER_BLOCK = 300_000
+CELLS_PER_BLOCK, THREADS = 300_000, 2
 # Excel takes a number much smaller than this for text.
 LEAST_POSTERIOR = 1e-300
 # CSV under one of these names would open as a damaged file.
@@ -50,16 +51,21 @@ class Rows:
 
         file.write(table_text(self.header, [], kind).encode())
         options = csv.WriteOptions(include_header=False, delimiter="\t" if kind == "tsv" else ",", batch_size=8192)
-        for rows in self._blocks():
-            buffer = pa.BufferOutputStream()
-            csv.write_csv(pa.record_batch(self.block(rows), names=list(self.header)), buffer, options)
-            file.write(buffer.getvalue())
-            if progress is not None:
-                progress(rows.stop / self.count)
 
-    def _blocks(self) -> Iterator[slice]:
+        def as_text(cells: list[Any]) -> Any:
+            csv.write_csv(pa.record_batch(cells, names=list(self.header)), buffer := pa.BufferOutputStream(), options)
+            return buffer.getvalue()
+
+        # Turning numbers into text takes most of the time, and pyarrow lets several threads do it at once.
         size = max(CELLS_PER_BLOCK // len(self.header), 1000)
-        return (slice(first, min(first + size, self.count)) for first in range(0, self.count, size))
+        with ThreadPoolExecutor(THREADS) as threads:
+            for first in range(0, self.count, THREADS * size):
+                last = min(first + THREADS * size, self.count)
+                blocks = (self.block(slice(start, min(start + size, last))) for start in range(first, last, size))
+                for done, text in enumerate(threads.map(as_text, blocks), start=1):
+                    file.write(text)
+                    if progress is not None:
+                        progress(min(first + done * size, last) / self.count)
 
 
 def save_labelled_rows(

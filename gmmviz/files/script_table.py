@@ -122,7 +122,8 @@ def _bins(problem: Problem) -> Iterator[tuple[int, str, float, float]]:
             present = ~np.isnan(column.checked_numbers())
             values, bounds = column.checked_numbers()[present, None], column.bounds[present]
             is_even = np.ptp(np.diff(bounds)) <= 1e-6 * np.diff(bounds).min()
-            yield (at, "+", *(bounds - values)[0]) if is_even else (at, "*", *(bounds / values)[0])
+            below, above = (bounds - values if is_even else bounds / values)[0]
+            yield at, "+" if is_even else "*", below, above
 
 
 def _weight_scale(problem: Problem) -> str:

@@ -198,3 +198,9 @@ def test_in_a_browser_it_steps_scrubs_plays_and_gives_responsibilities(browser, 
     assert "Log.entryAdded" not in methods and "Runtime.exceptionThrown" not in methods
     requests = [each["params"] for each in browser.events if each["method"] == "Network.requestWillBeSent"]
     assert [each["request"]["url"] for each in requests] == [path.as_uri()]
+
+
+def test_a_size_gives_the_stage_its_shape():
+    scene = gmmviz.animate(gmmviz.fit([0.9, 1.0, 1.2, 3.1, 4.8, 5.0, 5.1], 2, iterations=1)).scene
+    drawn = page.Drawings(scene, (5, 5), None).of(scene)["wide light"]["stage"]
+    assert 'viewBox="0 0 600 600"' in "".join(each.filled() for each in drawn)
