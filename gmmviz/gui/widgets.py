@@ -5,34 +5,30 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt, QTimer
+from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt
 from PySide6.QtGui import QAction, QFocusEvent, QKeyEvent, QKeySequence, QValidator, QWheelEvent
 from PySide6.QtWidgets import (
     QAbstractSpinBox,
-    QBoxLayout,
     QCheckBox,
     QComboBox,
     QDialog,
-    QFrame,
-    QHBoxLayout,
+    QDialogButtonBox,
     QHeaderView,
     QLabel,
-    QLayout,
     QLineEdit,
-    QScrollArea,
+    QMenu,
+    QSlider,
     QSpinBox,
     QTableView,
     QToolButton,
-    QVBoxLayout,
     QWidget,
 )
 
 from gmmviz.language import _, half_width
 
 Widget = TypeVar("Widget", bound=QWidget)
-GAP = 8
-LAYOUT_MILLISECONDS = 30
 
+Items = Iterable[tuple[str, Any]]  # each one's text and value
 Key = Qt.Key
 
 
@@ -103,9 +99,31 @@ def open_dialog(dialog: QDialog, accepted: Callable[[], object] = lambda: None) 
     dialog.open()
 
 
+def dialog_buttons(dialog: QDialog, yes: str = "", accept: Callable[[], object] | None = None) -> QDialogButtonBox:
+    """Close alone, or else Cancel and the standard button named `yes`, such as "Ok" or "Save"."""
+    kinds = QDialogButtonBox.StandardButton
+    made = QDialogButtonBox(kinds[yes] | kinds.Cancel if yes else kinds.Close, dialog)
+    made.accepted.connect(accept or dialog.accept)
+    made.rejected.connect(dialog.reject)
+    return made
+
+
 def without_flags(message: str) -> str:
     """Messages name the command line's options, which are controls here."""
     return re.sub(r" \(--[^)]*\)|（--[^）]*）", "", message)
+
+
+def named(name: str, widget: Widget) -> Widget:
+    """With the name by which tests, lessons and the style sheet find it."""
+    widget.setObjectName(name)
+    return widget
+
+
+def restyle(widget: QWidget, name: str, value: object) -> None:
+    """Change a property on which the style sheet depends."""
+    if widget.property(name) != value:
+        widget.setProperty(name, value)
+        widget.style().polish(widget)
 
 
 def described(widget: Widget, name: str, tip: str) -> Widget:
@@ -146,6 +164,14 @@ def button(text: str, tip: str, pressed: Callable[[], object] | None = None, out
     return made
 
 
+def menu_button(text: str, tip: str, menu: QMenu | None = None) -> QToolButton:
+    """Without `menu`, it has an empty one of its own."""
+    made = button(f"{text} ▾", tip, outlined=False)
+    made.setMenu(menu or QMenu(made, toolTipsVisible=True))
+    made.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+    return made
+
+
 def action_button(action: QAction, outlined: bool = True) -> QToolButton:
     made = button(action.iconText(), "", outlined=outlined)
     made.setDefaultAction(action)
@@ -154,15 +180,24 @@ def action_button(action: QAction, outlined: bool = True) -> QToolButton:
     return made
 
 
-def choice(name: str, tip: str, items: Iterable[tuple[str, Any]], chosen: Callable[[Any], object]) -> QComboBox:
-    """A drop-down of (text, value) that calls `chosen` with the value. `put` changes it without the call."""
-    made = control(QComboBox(), name, tip)
+def choice(
+    name: str, tip: str, items: Items, chosen: Callable[[Any], object] | None = None, letters: int = 6
+) -> QComboBox:
+    """A drop-down at least `letters` wide, which calls `chosen` with the value. `put` changes it without the call."""
+    made = control(QComboBox(minimumContentsLength=letters), name, tip)
     made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    made.setMinimumContentsLength(6)
-    for text, value in items:
-        made.addItem(text, value)
-    made.currentIndexChanged.connect(lambda index: chosen(made.itemData(index)))
+    refill(made, items)
+    if chosen is not None:
+        made.currentIndexChanged.connect(lambda index: chosen(made.itemData(index)))
     return made
+
+
+def refill(box: QComboBox, items: Items) -> None:
+    """Give a drop-down other items, without its reacting."""
+    with QSignalBlocker(box):
+        box.clear()
+        for text, value in items:
+            box.addItem(text, value)
 
 
 def whole_number(name: str, tip: str, low: int, high: int, changed: Callable[[int], object] | None = None) -> QSpinBox:
@@ -171,6 +206,14 @@ def whole_number(name: str, tip: str, low: int, high: int, changed: Callable[[in
     made.setKeyboardTracking(False)
     if changed is not None:
         made.valueChanged.connect(changed)
+    return made
+
+
+def slider(name: str, tip: str, low: int, high: int, changed: Callable[[int], object]) -> QSlider:
+    made = control(QSlider(Qt.Orientation.Horizontal), name, tip)
+    made.setRange(low, high)
+    made.setPageStep(max((high - low) // 10, 1))
+    made.valueChanged.connect(changed)
     return made
 
 
@@ -207,47 +250,7 @@ def plain_table(view: Widget, name: str, tip: str) -> Widget:
     return control(view, name, tip)
 
 
-def _filled(layout: QBoxLayout, items: Iterable[QWidget | QLayout | None], margin: int) -> Any:
-    layout.setContentsMargins(margin, margin, margin, margin)
-    layout.setSpacing(GAP)
-    for item in items:
-        if item is None:
-            layout.addStretch(1)
-        elif isinstance(item, QLayout):
-            layout.addLayout(item)
-        else:
-            layout.addWidget(item)
-    return layout
-
-
-def row(*items: QWidget | QLayout | None, margin: int = 0) -> QHBoxLayout:
-    """None is a stretch."""
-    return _filled(QHBoxLayout(), items, margin)
-
-
-def column(*items: QWidget | QLayout | None, margin: int = 0) -> QVBoxLayout:
-    return _filled(QVBoxLayout(), items, margin)
-
-
-def reveal(widget: QWidget) -> None:
-    """Scroll to `widget`, once its panel has been laid out afresh."""
-
-    def scroll() -> None:
-        area = widget.parentWidget()
-        while area is not None and not isinstance(area, QScrollArea):
-            area = area.parentWidget()
-        if area is not None:
-            area.ensureWidgetVisible(widget, 0, GAP)
-
-    QTimer.singleShot(LAYOUT_MILLISECONDS, widget, scroll)
-
-
-def scrolling(content: QWidget) -> QScrollArea:
-    """`content`, scrolling up and down only."""
-    area = QScrollArea()
-    area.setFrameShape(QFrame.Shape.NoFrame)
-    area.setWidgetResizable(True)
-    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-    area.setWidget(content)
-    return area
+def fit_rows(table: QTableView, rows: int, extra: int = 0) -> None:
+    """Make a table just tall enough for this many rows of its present font, and `extra` pixels."""
+    table.verticalHeader().setDefaultSectionSize(line := table.fontMetrics().height() + 5)
+    table.setFixedHeight(rows * line + table.horizontalHeader().sizeHint().height() + 4 + extra)

@@ -9,13 +9,13 @@ from typing import Any
 
 from PySide6.QtCore import QByteArray, QMargins, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QResizeEvent
-from PySide6.QtWidgets import QApplication, QFrame, QMainWindow, QSizePolicy, QSplitter, QStyle, QWidget
+from PySide6.QtWidgets import QApplication, QFrame, QMainWindow, QSizePolicy, QSplitter, QStyle
 
-from gmmviz.errors import InputError
 from gmmviz.gui.canvas.stage import Stage
 from gmmviz.gui.canvas.view import Canvas
 from gmmviz.gui.dialogs.paths import settings
 from gmmviz.gui.interpreter import interpreter
+from gmmviz.gui.layouts import GAP, column, holder, row
 from gmmviz.gui.menus import Commands, Menu
 from gmmviz.gui.panels.notices import NoticeCard, TaskProgress
 from gmmviz.gui.panels.side import SideTabs
@@ -29,7 +29,7 @@ from gmmviz.gui.storage.opening import Opener
 from gmmviz.gui.storage.projects import Projects
 from gmmviz.gui.storage.recovery import Recovery
 from gmmviz.gui.style import application_icon, apply_theme
-from gmmviz.gui.widgets import GAP, action_button, column, label, row
+from gmmviz.gui.widgets import action_button, label, named
 from gmmviz.language import _
 from gmmviz.scene.theme import DARK, LIGHT, THEMES
 from gmmviz.workbench.bench import Bench
@@ -105,37 +105,24 @@ class Window(QMainWindow):
         self.side.setMinimumWidth(SIDE_WIDTH)
         self.stage, self._transport = Stage(bench, self.canvas, actions, self.attempt), Transport(bench, actions)
         self._notice, self._progress = NoticeCard(bench, self.stage), TaskProgress(bench)
-        self._stage_column = column(self.stage)
-        self._stage_column.setSpacing(0)
-        self._stage_column.setStretchFactor(self.stage, 1)
+        self._stage_column = column(self.stage, spacing=0, grow=self.stage)
         self._splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
-        self._splitter.addWidget(left := QWidget())
-        left.setLayout(self._stage_column)
+        self._splitter.addWidget(holder(self._stage_column))
         self._splitter.addWidget(self.side)
         self._splitter.setStretchFactor(0, 1)
-        self._status = label()
-        self._status.setObjectName("status")
+        self._status = named("status", label())
         self._status.setIndent(GAP // 2)
         self._status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self._exit = action_button(actions["present"], outlined=False)
         self._exit.hide()
         # One bar across the foot of the window holds all that is about time, which leaves the most to the stage.
-        status = row(self._status, self._progress)
-        status.setStretchFactor(self._status, 1)
-        controls = column(self._transport, status, margin=GAP // 2)
-        controls.setSpacing(2)
-        foot = row(controls, self.timeline, self._exit)
+        status = row(self._status, self._progress, grow=self._status)
+        controls = column(self._transport, status, margin=GAP // 2, spacing=2)
+        foot = row(controls, self.timeline, self._exit, spacing=GAP // 2, grow=self.timeline)
         foot.setContentsMargins(GAP // 2, 1, 0, 0)
-        foot.setSpacing(GAP // 2)
-        foot.setStretchFactor(self.timeline, 1)
-        self._foot = QFrame()
-        self._foot.setObjectName("foot")
+        self._foot = named("foot", QFrame())
         self._foot.setLayout(foot)
-        whole = column(self._splitter, self._foot)
-        whole.setSpacing(0)
-        whole.setStretchFactor(self._splitter, 1)
-        self.setCentralWidget(central := QWidget())
-        central.setLayout(whole)
+        self.setCentralWidget(holder(column(self._splitter, self._foot, spacing=0, grow=self._splitter)))
         self._restyle()
 
     def _restore_geometry(self) -> None:
@@ -167,10 +154,7 @@ class Window(QMainWindow):
 
     def attempt(self, do: Callable[[], object]) -> None:
         """Do what the user asked, and show at once what came of it."""
-        try:
-            do()
-        except InputError as error:
-            self.bench.show_error(error)
+        self.bench.attempt(do)
         self._urgent, self._shown = True, None
         if self._timer.isActive():
             self.tick()
@@ -206,13 +190,8 @@ class Window(QMainWindow):
     def _refresh_panels(self) -> None:
         """Refresh those that are out of date: while frames stream, one at a time, so that no single repaint is long."""
         bench, player, canvas = self.bench, self.bench.player, self.canvas
-        work = (
-            bench.document,
-            bench.picture,
-            bench.focus,
-            bench.values_received,
-            [(task, task.done) for task in bench.tasks],
-        )
+        progress = [(task, task.done) for task in bench.tasks]
+        work = (bench.document, bench.picture, bench.focus, bench.values_received, progress)
         mode = (player.running, player.speed, player.target, bench.in_gesture, bench.notice, bench.theme, canvas.tool)
         if (state := (work, mode, self.size(), self.stage.size(), self.presenting)) != self._shown:
             self._shown = state

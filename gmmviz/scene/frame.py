@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from gmmviz.arrays import Bytes, Floats, Integers
+from gmmviz.arrays import Booleans, Bytes, Floats, Integers
 from gmmviz.scene.theme import Colour
 
 TEXT_PIXELS = 13  # the font size of a Text whose `size` is 1
@@ -38,6 +38,11 @@ class Limits(NamedTuple):
     @property
     def height(self) -> float:
         return self.top - self.bottom
+
+    def holds(self, points: Floats) -> Booleans:
+        """Which of `points` (n, 2) are within."""
+        x, y = points.T
+        return (x >= self.left) & (x <= self.right) & (y >= self.bottom) & (y <= self.top)
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,6 +15,8 @@ from gmmviz.scene.frame import TEXT_PIXELS, Limits, Line, Text
 from gmmviz.scene.theme import Colour, Theme, rgba
 from gmmviz.scene.viewport import Viewport
 
+Anchors = list[tuple[Floats, tuple[int, int]]]  # places for a label, each with the side on which it goes
+
 LETTER_PIXELS = 0.6 * TEXT_PIXELS  # the usual width of a letter; a Chinese character takes two
 LINE_PIXELS = 1.25 * TEXT_PIXELS
 CENTRE, ABOVE, BELOW, RIGHT, LEFT = (0, 0), (0, 1), (0, -1), (1, 0), (-1, 0)
@@ -70,6 +72,11 @@ class Labels:
         side = int(np.sign(shift[0]))
         align = "left" if side > 0 else "right" if side < 0 else "centre"
         return [replace(text, align=align, shift=(side * gap, float(shift[1])))]  # type: ignore[arg-type]
+
+    def beside_any(self, text: Text, gap: float, anchors: Anchors) -> list[Text]:
+        """`text` at the first of `anchors` that has room."""
+        tried = (self.beside(replace(text, x=x, y=y), gap, [side]) for (x, y), side in anchors)
+        return next(filter(None, tried), [])
 
 
 def wrapped(words: str, pixels: float) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from gmmviz.arrays import Floats
-from gmmviz.scene.frame import Limits
+from gmmviz.scene.frame import Limits, Ticks
 
 Value = TypeVar("Value")
 
@@ -103,6 +103,13 @@ def round_values(low: float, high: float, most: int) -> Floats:
     decade = 10.0 ** np.floor(np.log10((high - low) / most))
     step = next(decade * factor for factor in (1, 2, 5, 10, 20) if (high - low) / (decade * factor) < most)
     return np.arange(np.ceil(low / step), np.floor(high / step) + 1) * step + 0.0
+
+
+def round_ticks(low: float, high: float, most: int) -> Ticks:
+    """`round_values` with their labels."""
+    values = round_values(low, high, most).tolist()
+    step = 1.001 * (values[1] - values[0]) if len(values) > 1 else (high - low) / 4
+    return tuple((value, signed(number_text(value, step))) for value in values)
 
 
 def number_text(value: float, resolution: float) -> str:

@@ -28,10 +28,7 @@ HELD_OUT_KS = (1, 3, 10)
 
 
 def follow(
-    bench: Bench,
-    title: str,
-    snapshots: Callable[[Points], Iterator[Any]],
-    apply: Callable[[Document, Any], Document],
+    bench: Bench, title: str, snapshots: Callable[[Points], Iterator[Any]], apply: Callable[[Document, Any], Document]
 ) -> None:
     """Put each snapshot into the document with `apply`. All of them together are one undo entry."""
     data, recorded = bench.document.data, False
@@ -197,9 +194,9 @@ def ratio_test(bench: Bench) -> None:
 def sample(bench: Bench, count: int = SAMPLES) -> None:
     """Draw more points from the mixture on show, beside any already drawn from it."""
     bench.pause()
-    mixture, earlier = bench.document.mixture, bench.focus.samples
+    mixture = bench.document.mixture
     assert mixture is not None
-    kept = earlier[1:] if earlier is not None and earlier[0] is mixture else None
+    kept = bench.focus.samples_of(mixture)
     points, components = mixture.sample(count, seed=bench.document.seed + (len(kept[0]) if kept else 0))
     if kept is not None:
         points, components = np.concatenate((kept[0], points)), np.concatenate((kept[1], components))

@@ -12,7 +12,7 @@ from gmmviz.scene.stage import Change
 from gmmviz.scene.theme import LIGHT
 from gmmviz.workbench import edits
 from gmmviz.workbench.document import Document
-from gmmviz.workbench.history import History
+from gmmviz.workbench.history import Entry, History, swap
 from gmmviz.workbench.jobs import BackgroundValue, Executor, Report
 from gmmviz.workbench.picture import Focus, Picture
 from gmmviz.workbench.player import FASTEST_GLIDE, Player
@@ -126,18 +126,18 @@ class Bench:
         self.in_gesture, self._gesture_recorded = under_way, False
 
     def undo(self) -> None:
-        self._move_in_history(self.history.undo, self.history.past)
+        self._move_in_history(self.history.past, self.history.future)
 
     def redo(self) -> None:
-        self._move_in_history(self.history.redo, self.history.future)
+        self._move_in_history(self.history.future, self.history.past)
 
-    def _move_in_history(self, move: Callable[[Document], Document], entries: list[Any]) -> None:
-        if entries:
+    def _move_in_history(self, source: list[Entry], destination: list[Entry]) -> None:
+        if source:
             self.cancel_tasks("open")
             self._interrupt()
             self._gesture_recorded = False
             self.player.pause()
-            self.show(move(self.document))
+            self.show(swap(source, destination, self.document))
 
     def _interrupt(self) -> None:
         self.notice, self.player.target = None, None
@@ -149,6 +149,13 @@ class Bench:
 
     def show_error(self, error: Exception) -> None:
         self.notice = Notice(str(error), problem=True)
+
+    def attempt(self, do: Callable[[], object]) -> None:
+        """Do what the user asked, or show why it was refused."""
+        try:
+            do()
+        except InputError as error:
+            self.show_error(error)
 
     def step(self, *, half: bool = False) -> None:
         """Ask for one more step. Quick presses accumulate, even if the model thread has not caught up."""

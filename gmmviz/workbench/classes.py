@@ -70,8 +70,8 @@ def with_saved_classes(document: Document, classes: Any) -> Document:
 
 def class_posteriors(document: Document, point: Floats) -> Floats:
     """The probability of each of `document.names` at a point, by the step on show."""
-    assert document.run is not None and document.run.class_of is not None and document.mixture is not None
-    members = np.eye(len(document.names))[list(document.run.class_of)]
+    assert document.class_of is not None and document.mixture is not None
+    members = np.eye(len(document.names))[list(document.class_of)]
     return document.mixture.predict_proba(point[None])[0] @ members
 
 

@@ -97,10 +97,15 @@ class Document:
     def classes(self) -> "Classes | None":
         return self.run.classes if self.run else None
 
+    @property
+    def class_of(self) -> tuple[int, ...] | None:
+        """Each component's class, where there is one mixture per class."""
+        return self.run.class_of if self.run else None
+
     @cached_property
     def collapsed(self) -> tuple[int, ...]:
         """Among classes a floor is there to smooth, so resting on it is no fault."""
-        if self.step is None or self.run is None or self.run.class_of is not None:
+        if self.step is None or self.run is None or self.class_of:
             return ()
         return collapsed_components(self.data.points, self.step, self.run.method)
 
@@ -138,7 +143,7 @@ class Document:
         return replace(self, half=2 * index + bool(index or self.run.first_iteration))
 
     def name_of(self, component: int) -> str:
-        place = component if self.run is None or self.run.class_of is None else self.run.class_of[component]
+        place = self.class_of[component] if self.class_of else component
         return self.names[place] if place < len(self.names) else ""
 
     def viewing(self, **changes: object) -> "Document":

@@ -39,21 +39,19 @@ def opened(document: Document, data: Dataset, k: int | None = None) -> Document:
 
 def with_run(document: Document, run: Run | None, half: int = 0) -> Document:
     """Show another run. The old one is kept as a branch if it went past its start."""
-    old, branches = document.run, document.branches
-    if old is not None and (document.index or len(old.steps) > 2) and old.class_of is None:
+    old, branches, by_class = document.run, document.branches, document.class_of is not None
+    if old is not None and (document.index or len(old.steps) > 2) and not by_class:
         branches = (*branches, old)
     # One optimum is one curve, however often it is picked.
     last = run.steps[-1] if run and run.steps else None
     branches = tuple(branch for branch in branches if branch.steps[-1] is not last)[-MOST_BRANCHES:]
-    document = replace(
-        document, run=run, half=half, branches=branches, names=() if old and old.class_of else document.names
-    )
+    document = replace(document, run=run, half=half, branches=branches, names=() if by_class else document.names)
     # Groups stay for as long as the same components do.
     if (grouping := document.grouping) and not (run and run.start and run.start.k == grouping.k and not run.steps):
         document = replace(document, grouping=None)
     if run is None:
         return document
-    if old is not None and old.class_of is not None and run.class_of is None and document.view.colouring == "label":
+    if by_class and run.class_of is None and document.view.colouring == "label":
         document = document.viewing(colouring="blend")  # in the classes' colours, an E-step would seem to do nothing
     k = run.start.k if run.start is not None and run.class_of is None else document.k
     return replace(document, k=k, method=run.method, names=document.names[:k])
@@ -144,7 +142,7 @@ def with_columns(document: Document, data: Dataset) -> Document:
         return restarted(fresh) if data.rows else fresh
     if (data.weight_column, data.sampling_weights) != (old.weight_column, old.sampling_weights):
         return with_data(document, data)
-    if document.run is not None and document.run.class_of is not None:
+    if document.class_of:
         document = with_run(document, None)
     return replace(document, data=data)
 

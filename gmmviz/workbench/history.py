@@ -21,17 +21,12 @@ class History:
         while len(self.past) > 2 and self._cells() > MOST_CELLS:
             del self.past[0]
 
-    def undo(self, present: Document) -> Document:
-        return _swap(self.past, self.future, present)
-
-    def redo(self, present: Document) -> Document:
-        return _swap(self.future, self.past, present)
-
     def _cells(self) -> int:
         return sum(data.rows * len(data.table.columns) for data in {document.data for _, document in self.past})
 
 
-def _swap(source: list[Entry], destination: list[Entry], present: Document) -> Document:
+def swap(source: list[Entry], destination: list[Entry], present: Document) -> Document:
+    """The last document of `source`, for which `present` goes to `destination`."""
     label, document = source.pop()
     destination.append((label, present))
     # Undoing an edit is no reason to move the view.

@@ -26,6 +26,14 @@ class Focus:
     highlighted: Integers | None = None  # the rows of a finding
     samples: tuple[Mixture, Floats, Integers] | None = None  # the mixture they came from, the points, their components
 
+    def point(self, data: Dataset) -> Floats | None:
+        """The selected row, or else the probe."""
+        return self.probe if self.row is None else data.values[self.row]
+
+    def samples_of(self, mixture: Mixture | None) -> tuple[Floats, Integers] | None:
+        """The sampled points and their components, if they came from this mixture."""
+        return self.samples[1:] if self.samples is not None and self.samples[0] is mixture else None
+
 
 @dataclass(frozen=True, eq=False)
 class Picture:
@@ -56,8 +64,6 @@ def scene_of(
     document: Document, theme: Theme = LIGHT, focus: Focus | None = None, gliding: Mixture | None = None
 ) -> Scene:
     data, run, mixture, focus = document.data, document.run, document.mixture, focus or Focus()
-    drawn_here = focus.samples is not None and focus.samples[0] is mixture
-    editable = mixture is not None and run is not None and run.class_of is None and data.drawable
     scene = Scene(
         data.values,
         data.outputs,
@@ -68,7 +74,7 @@ def scene_of(
         start=(run.origin or run.start) if run else None,
         e_step=e_step_of(document),
         names=document.names,
-        class_of=run.class_of if run else None,
+        class_of=document.class_of,
         grouping=document.grouping if document.grouping and document.grouping.informative else None,
         labels=data.labels if document.view.colouring == "label" else None,
         observations=data.observations,
@@ -82,10 +88,10 @@ def scene_of(
         tables=data.samples if "samples" in document.view.stage else (),
         attempts=run.attempts if run else (),
         images=data.images if "images" in document.view.stage else None,
-        samples=focus.samples[1:] if focus.samples and drawn_here else None,
+        samples=focus.samples_of(mixture),
         highlighted=focus.highlighted,
-        selected=focus.component if editable else None,
-        probe=focus.probe if focus.row is None else data.values[focus.row],
+        selected=focus.component if mixture and data.drawable and not document.class_of else None,
+        probe=focus.point(data),
     )
     scene = scene.at(document.half) if scene.steps else scene
     return replace(scene, mixture=gliding) if gliding else scene

@@ -147,9 +147,9 @@ class FrameView(pg.GraphicsView):
         frame = frame or Frame(self.limits, "", "", ())
         x_ticks, y_ticks = frame.x_ticks, frame.y_ticks
         if x_ticks is None:
-            x_ticks = margins.round_ticks(left, right, self.width(), 0, metrics)
+            x_ticks = margins.spaced_ticks(left, right, self.width(), 0, metrics)
         if y_ticks is None:
-            y_ticks = margins.round_ticks(bottom, top, self.height(), 3.2 * line, metrics)
+            y_ticks = margins.spaced_ticks(bottom, top, self.height(), 3.2 * line, metrics)
         widest = max(map(metrics.horizontalAdvance, ("-00.0", *(text for _y, text in y_ticks))))
         across.setHeight(6 + line * bool(x_ticks) + (line + 4) * bool(frame.x_label))
         up.setWidth(12 + widest * bool(y_ticks) + (line + 4) * bool(frame.y_label))
@@ -212,8 +212,7 @@ def within(places: Floats, mapping: Mapping, start: Floats, end: Floats, reach: 
     """The `places` drawn within `reach` pixels of the line between two pixels."""
     corners = mapping.to_data(np.array([np.minimum(start, end) - reach, np.maximum(start, end) + reach]))
     (left, top), (right, bottom) = corners
-    x, y = places.T
-    close = np.flatnonzero((x >= left) & (x <= right) & (y >= bottom) & (y <= top))
+    close = np.flatnonzero(Limits(left, right, bottom, top).holds(places))
     offsets, stroke = mapping.to_pixels(places.take(close, axis=0)) - start, end - start
     along = np.clip(np.einsum("nd,d->n", offsets, stroke) / max(stroke @ stroke, 1e-9), 0, 1)
     offsets -= along[:, None] * stroke

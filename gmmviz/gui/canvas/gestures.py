@@ -18,6 +18,7 @@ from gmmviz.scene.viewport import Viewport, number_text
 from gmmviz.workbench import components, edits
 from gmmviz.workbench.bench import Bench
 from gmmviz.workbench.document import Document
+from gmmviz.workbench.rows import without_rows
 
 CLICK_SLOP = 6.0
 PAN_SLOP = 3.0
@@ -69,11 +70,8 @@ def add_points(canvas: Canvas, pixels: Floats, label: str) -> None:
 
 
 def _remove(canvas: Canvas, rows: np.ndarray, label: str) -> None:
-    data = canvas.bench.document.data
     if len(rows):
-        kept = np.ones(data.rows, dtype=bool)
-        kept[rows] = False
-        canvas.bench.edit(label, edits.with_data, data.keeping(kept))
+        canvas.bench.edit(label, without_rows, rows)
 
 
 def _places(canvas: Canvas, pixel: Floats) -> Floats:
@@ -146,7 +144,7 @@ def grab(canvas: Canvas, pixel: Floats) -> tuple[int, int | None] | None:
     """The component under the pointer, with the number of its handle or None for its mean."""
     document, selected = canvas.bench.document, canvas.bench.focus.component
     mixture, pair = document.mixture, document.view.pair
-    if mixture is None or document.run is None or document.run.class_of is not None or document.view.matrix or not pair:
+    if mixture is None or document.class_of or document.view.matrix or not pair:
         return None
     if mixture.columns == 1:
         means = np.column_stack((mixture.means, np.full(mixture.k, MARKS)))

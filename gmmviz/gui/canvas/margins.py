@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QGraphicsItem
 from gmmviz.gui.canvas.items import PIXELS, ShapeItems
 from gmmviz.scene.frame import ColourBar, Dots, Frame, Image, Limits, Shape, Text, Ticks
 from gmmviz.scene.theme import Theme, rgba
-from gmmviz.scene.viewport import number_text, round_values, signed
+from gmmviz.scene.viewport import number_text, round_ticks, signed
 
 BAR_WIDTH = 9
 BAND_LINES = 2.6  # the height of a colour bar's band, in lines of text
@@ -28,16 +28,15 @@ def style_axis(axis: pg.AxisItem, font: QFont, theme: Theme, title: str, colour:
         item.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
 
 
-def round_ticks(low: float, high: float, length: int, spacing: float, metrics: QFontMetrics) -> Ticks:
+def spaced_ticks(low: float, high: float, length: int, spacing: float, metrics: QFontMetrics) -> Ticks:
     """Round values at least `spacing` pixels apart or, if that is 0, as far apart as their labels need."""
     if not spacing:
         spacing = max(metrics.horizontalAdvance(number_text(end, (high - low) / 10)) for end in (low, high)) + 48
-    values = round_values(low, high, max(int(length / spacing), 3)).tolist()
-    if lone := len(values) < 2:  # one tick gives no scale, so take the outer two of a finer set
-        values = round_values(low, high, 6).tolist()
-    step = 1.001 * (values[1] - values[0]) if len(values) > 1 else (high - low) / 4
-    shown = values[:1] + values[1:][-1:] if lone else values
-    return tuple((value, signed(number_text(value, step))) for value in shown)
+    ticks = round_ticks(low, high, max(int(length / spacing), 3))
+    if len(ticks) < 2:  # one tick gives no scale, so take the outer two of a finer set
+        ticks = round_ticks(low, high, 6)
+        return ticks[:1] + ticks[1:][-1:]
+    return ticks
 
 
 def caption_and_key(

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QMouseEvent
-from PySide6.QtWidgets import QGridLayout, QLayout, QMenu, QSlider, QToolButton, QWidget
+from PySide6.QtWidgets import QGridLayout, QLayout, QWidget
 
 from gmmviz.data.tabular import display_width
 from gmmviz.gui.canvas.frame_view import FrameView, pixel_of
 from gmmviz.gui.canvas.gestures import CLICK_SLOP, GRAB_REACH
+from gmmviz.gui.layouts import GAP, row
 from gmmviz.gui.menus import Do
-from gmmviz.gui.widgets import GAP, button, choice, control, label, put, row, tick_box
+from gmmviz.gui.widgets import button, choice, label, menu_button, named, put, slider, tick_box
 from gmmviz.language import _
 from gmmviz.scene.stage import Button, Change, Control, Option, Pointer
 from gmmviz.scene.views import VIEWS
@@ -89,13 +90,10 @@ class Header(QWidget):
         self._bench, self._view, self._over, self._attempt = bench, view, over, attempt
         self._declared: Sequence[Control] = ()
         self._inputs: dict[str, QWidget] = {}
-        self._chooser = button(f"{VIEWS[view].title} ▾", _("Choose what to show here, or beside it"), outlined=False)
+        self._chooser = menu_button(VIEWS[view].title, _("Choose what to show here, or beside it"))
         self._chooser.setObjectName(f"chooser_{view}")
-        self._chooser.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        self._chooser.setMenu(menu := QMenu(self, toolTipsVisible=True))
-        menu.aboutToShow.connect(self._list_views)
-        self._close = button("×", _("Close this view"), self._leave_stage, outlined=False)
-        self._close.setObjectName(f"close_{view}")
+        self._chooser.menu().aboutToShow.connect(self._list_views)
+        self._close = named(f"close_{view}", button("×", _("Close this view"), self._leave_stage, outlined=False))
         self._fixed, self._controls = fixed or QWidget(self, visible=False), QWidget(self, visible=False)
         self._grid = QGridLayout(self)
         self._grid.setSizeConstraint(QLayout.SizeConstraint.SetNoConstraint)
@@ -120,7 +118,7 @@ class Header(QWidget):
             action.setToolTip(view.tip)
             action.setCheckable(True)
             action.setChecked(name == self._view)
-        if len(stage) == 1 and len(VIEWS) > 1:
+        if len(stage) == 1:
             menu.addSeparator()
             beside = menu.addMenu(_("Show beside it"))
             for name in (name for name in VIEWS if name != self._view):
@@ -148,12 +146,11 @@ class Header(QWidget):
         self._over.leave_room(QPoint(0, self.height() - 4) if controls else beside)
 
     def _build(self, declared: Sequence[Control]) -> None:
-        self._inputs = {each.name: self._input(each) for each in declared}
+        self._inputs = {each.name: named(each.name, self._input(each)) for each in declared}
         parts: list[QWidget] = []
         for each in declared:
-            self._inputs[each.name].setObjectName(each.name)
-            named = isinstance(each, Option) and (each.choices is not None or each.bounds is not None)
-            parts += [*([label(each.label, "muted")] if named else []), self._inputs[each.name]]
+            captioned = isinstance(each, Option) and (each.choices is not None or each.bounds is not None)
+            parts += [*([label(each.label, "muted")] if captioned else []), self._inputs[each.name]]
         old, self._controls = self._controls, QWidget(self)
         self._controls.setLayout(row(*parts, None))
         self._grid.replaceWidget(old, self._controls)
@@ -173,15 +170,11 @@ class Header(QWidget):
         if isinstance(declared, Button):
             return button(declared.label, declared.tip, partial(self._attempt, press))
         if declared.choices is not None:
-            made = choice(
-                declared.label, declared.tip, ((text, value) for value, text in declared.choices.items()), chosen
-            )
-            made.setMinimumContentsLength(min(max(map(display_width, declared.choices.values()), default=6), 18))
-            return made
+            items = [(text, value) for value, text in declared.choices.items()]
+            letters = min(max(map(display_width, declared.choices.values()), default=6), 18)
+            return choice(declared.label, declared.tip, items, chosen, letters)
         if declared.bounds is None:
             return tick_box(declared.label, declared.tip, chosen)
-        slider = control(QSlider(Qt.Orientation.Horizontal), declared.label, declared.tip)
-        slider.setRange(*declared.bounds)
-        slider.setMaximumWidth(160)
-        slider.valueChanged.connect(chosen)
-        return slider
+        made = slider(declared.label, declared.tip, *declared.bounds, chosen)
+        made.setMaximumWidth(160)
+        return made

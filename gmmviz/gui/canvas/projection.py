@@ -2,10 +2,10 @@
 
 from functools import partial
 
-from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from gmmviz.gui.widgets import choice, label, put, row
+from gmmviz.gui.layouts import holder, row
+from gmmviz.gui.widgets import choice, label, put, refill
 from gmmviz.language import _
 from gmmviz.workbench.bench import Bench
 
@@ -18,14 +18,12 @@ class ProjectionBar(QWidget):
         super().__init__()
         self._bench = bench
         self._columns: tuple[str, ...] = ()
-        self._kind = choice(_("View"), _("EM uses all the columns, whichever are shown"), VIEWS, self._choose_kind)
-        self._kind.setMinimumContentsLength(15)
+        self._kind = choice(_("View"), _("EM uses all the columns, whichever are shown"), VIEWS, self._choose_kind, 15)
         self._axes = [
             choice(_("Across"), _("The column on the horizontal axis"), (), partial(self._choose, 0)),
             choice(_("Up"), _("The column on the vertical axis"), (), partial(self._choose, 1)),
         ]
-        self._pair = QWidget()
-        self._pair.setLayout(row(label(_("Across"), "muted"), self._axes[0], label(_("Up"), "muted"), self._axes[1]))
+        self._pair = holder(row(label(_("Across"), "muted"), self._axes[0], label(_("Up"), "muted"), self._axes[1]))
         for axis in self._axes:
             axis.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self._pair.setMaximumWidth(WIDEST_PAIR)
@@ -52,10 +50,7 @@ class ProjectionBar(QWidget):
             return
         for axis, shown in zip(self._axes, view.pair or (0, 1), strict=True):
             if columns != self._columns:
-                with QSignalBlocker(axis):
-                    axis.clear()
-                    for place, name in enumerate(columns):
-                        axis.addItem(name, place)
+                refill(axis, ((name, place) for place, name in enumerate(columns)))
             put(axis, shown)
         self._columns = columns
         put(self._kind, "matrix" if view.matrix else "pair" if view.pair else "principal")

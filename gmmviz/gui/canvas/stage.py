@@ -10,7 +10,8 @@ from gmmviz.data.examples import EXAMPLES
 from gmmviz.gui.canvas.pane import Attempt, Header, Pane
 from gmmviz.gui.canvas.projection import ProjectionBar
 from gmmviz.gui.canvas.view import Canvas
-from gmmviz.gui.widgets import GAP, button, column, row
+from gmmviz.gui.layouts import GAP, column, row
+from gmmviz.gui.widgets import button
 from gmmviz.language import _
 from gmmviz.workbench.bench import Bench
 
@@ -28,8 +29,7 @@ class Stage(QFrame):
         self._panes: dict[str, Canvas | Pane] = {"data": canvas}
         self._headers = {"data": Header(bench, "data", canvas, attempt, self._projection)}
         self._shown: tuple[str, ...] = ()
-        self._layout = row()
-        self._layout.setSpacing(1)
+        self._layout = row(spacing=1)
         self.setLayout(self._layout)
         canvas.changed.connect(self.changed)
         examples = [

@@ -6,8 +6,9 @@ from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtWidgets import QGridLayout, QSizePolicy, QToolButton, QWidget
 
 from gmmviz.gui.canvas.view import Canvas
+from gmmviz.gui.layouts import GAP
 from gmmviz.gui.style import swatch
-from gmmviz.gui.widgets import GAP, button, described
+from gmmviz.gui.widgets import button, described, named
 from gmmviz.language import _
 from gmmviz.workbench.bench import Bench
 
@@ -63,8 +64,7 @@ class Brushes(QWidget):
 
     def _lay_out(self, names: tuple[str, ...], known: int) -> None:
         while len(self._buttons) < len(names):
-            made = button("", "", partial(self.choose, len(self._buttons)))
-            made.setObjectName(f"brush_{len(self._buttons)}")
+            made = named(f"brush_{len(self._buttons)}", button("", "", partial(self.choose, len(self._buttons))))
             made.setCheckable(True)
             made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
             made.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)

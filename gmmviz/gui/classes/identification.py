@@ -7,8 +7,9 @@ from PySide6.QtWidgets import QWidget
 
 from gmmviz.gui.canvas.frame_view import FrameView
 from gmmviz.gui.classes.results import class_colours, mark_rows
+from gmmviz.gui.layouts import column
 from gmmviz.gui.panels.listing import Entry, Listing
-from gmmviz.gui.widgets import column, described, label
+from gmmviz.gui.widgets import described, label, named
 from gmmviz.language import _
 from gmmviz.model.classify.classifier import MOST_PER_FRAME
 from gmmviz.scene.charts import evidence_chart
@@ -26,8 +27,7 @@ class Identification(QWidget):
         self._all_scores: BackgroundValue[SpeakerScores] = bench.background_value()
         self._scores: SpeakerScores | None = None
         self._colours: list[str] = []
-        self._words = label(wrap=True)
-        self._words.setObjectName("speaker")
+        self._words = named("speaker", label(wrap=True))
         self._chart = described(
             FrameView(),
             _("Evidence over time"),

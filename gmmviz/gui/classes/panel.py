@@ -7,12 +7,11 @@ from itertools import count
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QGridLayout, QToolButton, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QToolButton, QWidget
 
 from gmmviz.data.audio import recordings as audio
 from gmmviz.data.audio import vowels
-from gmmviz.errors import InputError
 from gmmviz.files.class_rows import accuracy_words
 from gmmviz.gui.canvas.view import Canvas, default_tool
 from gmmviz.gui.classes import commands
@@ -20,8 +19,9 @@ from gmmviz.gui.classes.brushes import Brushes
 from gmmviz.gui.classes.identification import Identification
 from gmmviz.gui.classes.results import Results
 from gmmviz.gui.dialogs.paths import ALL_FILES, ask_for_folder, ask_to_open, ask_to_save
+from gmmviz.gui.layouts import GAP, column, form, holder, row
 from gmmviz.gui.storage.exporting import stem_of
-from gmmviz.gui.widgets import GAP, button, choice, column, label, put, row, tip_text
+from gmmviz.gui.widgets import button, choice, label, named, put, refill, tip_text
 from gmmviz.language import _
 from gmmviz.workbench import edits
 from gmmviz.workbench.bench import Bench
@@ -61,37 +61,23 @@ class ClassesPanel(QWidget):
             _("Priors"),
             _("observed: each class's share of the rows. equal: all alike. Train again to apply."),
             ((_("observed"), "observed"), (_("equal"), "equal")),
-            lambda _unused: None,
         )
         self._priors.setObjectName("priors")
         self.brushes = Brushes(bench, canvas)
-        settings = QGridLayout()
-        settings.setSpacing(GAP)
-        fields = ((_("Labels"), row(self._label)), (_("Priors"), row(self._priors, self._button("train", self.train))))
-        for at, (name, field) in enumerate(fields):
-            settings.addWidget(label(name), at, 0)
-            settings.addLayout(field, at, 1)
-        self._paint = label(_("Paint"))
-        settings.addWidget(self._paint, 2, 0)
-        settings.addWidget(self.brushes, 2, 1)
-        settings.setColumnStretch(1, 1)
-        self._summary = label(wrap=True)
-        self._summary.setObjectName("accuracy")
-        self._notes = label(tone="muted", wrap=True)
-        self._notes.setObjectName("class_notes")
+        training = row(self._priors, self._button("train", self.train))
+        settings = self._settings = form(
+            (_("Labels"), self._label), (_("Priors"), training), (_("Paint"), self.brushes)
+        )
+        self._summary = named("accuracy", label(wrap=True))
+        self._notes = named("class_notes", label(tone="muted", wrap=True))
         self._notes.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._identification, self._results = Identification(bench), Results(bench)
-        self._unknowns, self._uses = QWidget(), QWidget()
-        self._unknowns.setLayout(
-            row(
-                self._button("identify", self._ask_for_recording),
-                self._button("identify_synthetic", self.identify_synthetic_recording),
-                None,
-            )
+        identify = self._button("identify", self._ask_for_recording)
+        self._unknowns = holder(
+            row(identify, self._button("identify_synthetic", self.identify_synthetic_recording), None)
         )
-        self._uses.setLayout(
-            row(self._button("probe_classes", self._toggle_probe), self._button("save_classes", self._save), None)
-        )
+        probe = self._button("probe_classes", self._toggle_probe)
+        self._uses = holder(row(probe, self._button("save_classes", self._save), None))
         self._buttons["probe_classes"].setCheckable(True)
         sources = row(
             self._button("speaker_folder", self.ask_for_speakers),
@@ -102,15 +88,9 @@ class ClassesPanel(QWidget):
         self.setLayout(column(settings, *parts, self._notes, None, label(_("Speakers")), sources, margin=GAP))
 
     def _button(self, name: str, do: Callable[[], object]) -> QToolButton:
-        self._buttons[name] = made = button(*BUTTONS[name], partial(self._attempt, do))
+        self._buttons[name] = made = button(*BUTTONS[name], partial(self._bench.attempt, do))
         made.setObjectName(name)
         return made
-
-    def _attempt(self, do: Callable[[], object]) -> None:
-        try:
-            do()
-        except InputError as error:
-            self._bench.show_error(error)
 
     def train(self) -> None:
         self.refresh()  # newly opened data brings its own priors
@@ -135,7 +115,7 @@ class ClassesPanel(QWidget):
 
     def identify_synthetic_recording(self) -> None:
         """Each call takes the next voice."""
-        self._attempt(partial(commands.identify_synthetic, self._bench, next(self._takes)))
+        self._bench.attempt(partial(commands.identify_synthetic, self._bench, next(self._takes)))
 
     def _ask_for_recording(self) -> None:
         if (path := ask_to_open(self, _("Identify a recording"), RECORDINGS)) is not None:
@@ -165,12 +145,8 @@ class ClassesPanel(QWidget):
         names = tuple(dict.fromkeys((None, *data.table.labels, data.label_column)))
         if names != self._offered:
             self._offered = names
-            with QSignalBlocker(self._label):
-                self._label.clear()
-                for name in names:
-                    self._label.addItem(_("none") if name is None else name, name)
-        with QSignalBlocker(self._label):
-            self._label.setCurrentIndex(names.index(data.label_column))
+            refill(self._label, ((_("none") if name is None else name, name) for name in names))
+        put(self._label, data.label_column)
 
     def _set_obstacle(self, name: str, obstacle: str | None) -> None:
         self._buttons[name].setEnabled(obstacle is None)
@@ -214,4 +190,4 @@ class ClassesPanel(QWidget):
         self._notes.setVisible(bool(notes))
         for part in (self.brushes, self._identification, self._results):
             part.refresh()
-        self._paint.setHidden(self.brushes.isHidden())
+        self._settings.setRowVisible(self.brushes, not self.brushes.isHidden())

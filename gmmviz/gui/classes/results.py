@@ -7,10 +7,11 @@ from PySide6.QtWidgets import QWidget
 
 from gmmviz.files.class_rows import class_table, confusion_table
 from gmmviz.fitting.classes import Classes
+from gmmviz.gui.layouts import column
 from gmmviz.gui.panels.listing import Entry, Listing
 from gmmviz.gui.panels.results import MOST_CONFUSION_CELLS
 from gmmviz.gui.style import swatch
-from gmmviz.gui.widgets import column, tip_text
+from gmmviz.gui.widgets import tip_text
 from gmmviz.language import _
 from gmmviz.workbench.bench import Bench
 from gmmviz.workbench.classes import class_posteriors
@@ -65,7 +66,7 @@ class Results(QWidget):
         lines = class_table(classes)[1]
         header = [_("Class"), _("Files") if classes.from_audio else _("Rows"), _("Prior"), "K"]
         cells = [[str(name), f"{count:,}", f"{prior:.2f}", str(k)] for name, count, prior, k in lines]
-        point, likeliest = focus.probe if focus.row is None else document.data.values[focus.row], None
+        point, likeliest = focus.point(document.data), None
         if point is not None:
             posteriors = class_posteriors(document, point)[[document.names.index(name) for name in classes.names]]
             header.append(_("Probe"))

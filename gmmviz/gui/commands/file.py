@@ -8,13 +8,7 @@ from gmmviz.gui.storage import recovery
 from gmmviz.gui.window import Window
 from gmmviz.language import _
 
-PARAMETER_KINDS = {
-    "json": "JSON",
-    "csv": "CSV",
-    "latex": "LaTeX",
-    "python": _("Python script"),
-    "r": _("R script"),
-}
+PARAMETER_KINDS = {"json": "JSON", "csv": "CSV", "latex": "LaTeX", "python": _("Python script"), "r": _("R script")}
 
 
 # fmt: off

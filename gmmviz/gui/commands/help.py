@@ -1,10 +1,8 @@
 """The Help menu."""
 
-from gmmviz.gui.dialogs.glossary import GlossaryDialog
-from gmmviz.gui.dialogs.keys import KeysDialog
+from gmmviz.gui.dialogs.reference import show_glossary, show_keys
 from gmmviz.gui.language import language_name, save_language
 from gmmviz.gui.menus import Command, Menu
-from gmmviz.gui.widgets import open_dialog
 from gmmviz.gui.window import Window
 from gmmviz.language import _, languages, saved_language
 from gmmviz.version import __version__
@@ -30,10 +28,8 @@ def menu(window: Window) -> Menu:
                        choose, checked=lambda: chosen == code)
 
     return Menu("help", _("&Help"), [
-        Command("keys", _("Keys"), _("List every key"),
-                lambda: open_dialog(KeysDialog(window, window.commands.declared)), ("?",)),
-        Command("glossary", _("Glossary"), _("The terms that gmmviz uses"),
-                lambda: open_dialog(GlossaryDialog(window))),
+        Command("keys", _("Keys"), _("List every key"), lambda: show_keys(window, window.commands.declared), ("?",)),
+        Command("glossary", _("Glossary"), _("The terms that gmmviz uses"), lambda: show_glossary(window)),
         Menu("language", _("Language"), [speak(code) for code in ("", *languages())]),
         Command("about", _("About gmmviz"), _("The version and licence"), about),
     ])

@@ -25,8 +25,7 @@ def anything(bench: Bench) -> str | None:
 
 
 def editable_or_none(bench: Bench) -> str | None:
-    run = bench.document.run
-    return _("These are the mixtures of classes: use the Classes tab.") if run and run.class_of else None
+    return _("These are the mixtures of classes: use the Classes tab.") if bench.document.class_of else None
 
 
 def single_model(bench: Bench) -> str | None:
@@ -34,9 +33,8 @@ def single_model(bench: Bench) -> str | None:
 
 
 def fit(bench: Bench) -> str | None:
-    return (
-        points(bench) or single_model(bench) or (None if bench.document.step else _("The start is still being made."))
-    )
+    waiting = None if bench.document.step else _("The start is still being made.")
+    return points(bench) or single_model(bench) or waiting
 
 
 def cut_off(bench: Bench) -> str | None:
@@ -78,11 +76,8 @@ def resetting(bench: Bench) -> str | None:
 
 
 def drawing(bench: Bench) -> str | None:
-    return (
-        None
-        if bench.document.data.drawable
-        else _("A place on this projection is not a whole row, so points cannot be drawn.")
-    )
+    reason = _("A place on this projection is not a whole row, so points cannot be drawn.")
+    return None if bench.document.data.drawable else reason
 
 
 def labels(bench: Bench) -> str | None:

@@ -4,8 +4,9 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QHeaderView, QSlider, QTableWidget, QTableWidgetItem, QWidget
 
 from gmmviz.explain.summary import group_table, groups_words
+from gmmviz.gui.layouts import column, row
 from gmmviz.gui.style import swatch
-from gmmviz.gui.widgets import button, column, control, label, plain_table, put, row, tip_text
+from gmmviz.gui.widgets import button, fit_rows, label, named, plain_table, put, slider, tip_text
 from gmmviz.language import _
 from gmmviz.model.groups.grouping import Grouping
 from gmmviz.workbench import edits
@@ -28,19 +29,12 @@ class GroupsPanel(QWidget):
         self._bench = bench
         self._shown: object = None
         self._members: object = None
-        self._heading = label(tone="heading")
-        self._heading.setObjectName("groups_heading")
-        self._slider = control(
-            QSlider(Qt.Orientation.Horizontal),
-            _("Number of groups"),
-            _("Left joins the least distinct groups, and right parts them. The fit does not change."),
-        )
-        self._slider.setObjectName("groups_slider")
-        self._slider.setPageStep(1)
+        self._heading = named("groups_heading", label(tone="heading"))
+        tip = _("Left joins the least distinct groups, and right parts them. The fit does not change.")
+        self._slider = named("groups_slider", slider(_("Number of groups"), tip, 1, 1, self._cut))
         self._slider.setTickPosition(QSlider.TickPosition.TicksBelow)
         self._slider.sliderPressed.connect(lambda: bench.set_gesture(True))
         self._slider.sliderReleased.connect(lambda: bench.set_gesture(False))
-        self._slider.valueChanged.connect(self._cut)
         self._table = plain_table(QTableWidget(0, 3), _("Groups"), _("Select groups to join, or one to part"))
         self._table.setObjectName("groups")
         self._table.setHorizontalHeaderLabels([_("Group"), _("Weight"), _("Components")])
@@ -111,7 +105,5 @@ class GroupsPanel(QWidget):
                     item.setFlags(item.flags() & ~Qt.ItemFlag.ItemIsEditable)
                     item.setToolTip(tip_text(text))
                     table.setItem(group, place, item)
-        table.verticalHeader().setDefaultSectionSize(height := table.fontMetrics().height() + 5)
-        rows = min(grouping.count, MOST_ROWS_SHOWN)
-        table.setFixedHeight(rows * height + table.horizontalHeader().sizeHint().height() + 4)
+        fit_rows(table, min(grouping.count, MOST_ROWS_SHOWN))
         self._enable()

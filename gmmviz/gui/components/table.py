@@ -1,12 +1,13 @@
 """The component table, where parameters are read and typed."""
 
 from PySide6.QtCore import QModelIndex, Qt
-from PySide6.QtWidgets import QHeaderView, QMenu, QTableView, QToolButton, QWidget
+from PySide6.QtWidgets import QHeaderView, QMenu, QTableView, QWidget
 
 from gmmviz.gui.components.cells import ComponentCells
 from gmmviz.gui.components.table_model import LINK, MEAN, NAME, SPREAD, WEIGHT, ComponentModel
+from gmmviz.gui.layouts import column, holder, row
 from gmmviz.gui.spreadsheet import Spreadsheet
-from gmmviz.gui.widgets import button, choice, column, label, plain_table, row
+from gmmviz.gui.widgets import button, choice, fit_rows, label, menu_button, named, plain_table
 from gmmviz.language import _
 from gmmviz.workbench.bench import Bench
 
@@ -37,22 +38,18 @@ class ComponentTable(QWidget):
             _("Standard deviations with correlations, or variances with covariances"),
             SPREADS,
             self._spread,
+            14,
         )
-        self._spreads.setMinimumContentsLength(14)
-        more = button(_("Component ▾"), _("Add, split, merge, delete or lock components"), outlined=False)
-        more.setMenu(menu)
-        more.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        more = menu_button(_("Component"), _("Add, split, merge, delete or lock components"), menu)
         self._table.setFixedHeight(0)  # until `fit_into`
-        self._problem = label(tone="warning", wrap=True)
-        self._problem.setObjectName("draft_problem")
+        self._problem = named("draft_problem", label(tone="warning", wrap=True))
         self._rescale = button(
             _("Rescale to 1"), _("Scale all the weights so that they sum to 1"), self._rescale_weights
         )
         discard = button(
             _("Discard"), _("Go back to the last valid numbers"), lambda: self._model.refresh(discard=True)
         )
-        self._flag = QWidget()
-        self._flag.setLayout(column(self._problem, row(self._rescale, discard, None)))
+        self._flag = holder(column(self._problem, row(self._rescale, discard, None)))
         self._model.dataChanged.connect(self._show_problem)
         self.setLayout(column(row(more, None, self._spreads), self._table, self._flag))
 
@@ -62,7 +59,7 @@ class ComponentTable(QWidget):
         line, frame = table.verticalHeader().defaultSectionSize(), table.horizontalHeader().sizeHint().height() + 4
         others = self.sizeHint().height() - table.height()
         rows = min(len(self._model.rows), max((height - others - frame) // line, LEAST_ROWS_SHOWN))
-        table.setFixedHeight(rows * line + frame)
+        fit_rows(table, rows)
 
     def _select(self, index: QModelIndex) -> None:
         mixture = self._bench.document.mixture
@@ -89,17 +86,11 @@ class ComponentTable(QWidget):
         document = bench.document
         if table.state() == QTableView.State.EditingState and bench.player.running:
             bench.pause()  # the numbers must hold still under the editor
-        wanted = (
-            id(document.mixture),
-            document.step,
-            document.run,
-            document.names,
-            document.replicates,
-            document.grouping,
-        )
-        if (wanted, document.view.pair, bench.theme, bench.focus.component, self.font()) == self._shown:
+        fit = (id(document.mixture), document.step, document.run, document.names, document.replicates)
+        wanted = (fit, document.grouping, document.view.pair, bench.theme, bench.focus.component, self.font())
+        if wanted == self._shown:
             return
-        self._shown = (wanted, document.view.pair, bench.theme, bench.focus.component, self.font())
+        self._shown = wanted
         model.refresh()
         self._show_problem()
         self.setVisible(bool(model.rows))

@@ -107,12 +107,8 @@ class ComponentModel(QAbstractTableModel):
 
     def flags(self, index: Index) -> Qt.ItemFlag:
         row, run = self.rows[index.row()], self._document.run
-        if (
-            self._cell(index) is None
-            or row.end is not None
-            or self.draft is None
-            or row.component == len(self.draft.weights)
-        ):
+        is_noise = self.draft is None or row.component == len(self.draft.weights)
+        if self._cell(index) is None or row.end is not None or is_noise:
             return Flag.NoItemFlags
         typed = Flag.ItemIsEditable if run is not None and run.class_of is None else Flag.NoItemFlags
         return Flag.ItemIsEnabled | Flag.ItemIsSelectable | typed
@@ -134,7 +130,7 @@ class ComponentModel(QAbstractTableModel):
         collapsed = k in document.collapsed and index.column() in (NAME, SPREAD)
         colour = theme.warning if collapsed else theme.ink
         if part == "name":
-            owners = document.grouping.labels if document.grouping else document.run and document.run.class_of
+            owners = document.grouping.labels if document.grouping else document.class_of
             place = -1 if k == len(self.draft.weights) else owners[k] if owners else k
             return Look(text, colour, chosen, swatch(theme.component(place)), bold=True)
         holding = {

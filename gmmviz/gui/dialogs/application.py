@@ -29,17 +29,14 @@ class CutOffDialog(TablesDialog):
             (_("for a specificity of"), "specificity"),
             (_("at the value"), "value"),
         )
-        self._kind = choice(_("Cut-off"), _("How the cut-off is set. It can also be dragged."), kinds, self._choose)
-        self._kind.setMinimumContentsLength(22)
+        self._kind = choice(_("Cut-off"), _("How the cut-off is set. It can also be dragged."), kinds, self._choose, 22)
         self._kind.setObjectName("cut_off_rule")
         self._number = described(QLineEdit(), _("Value"), _("A value in the column's units, or a percentage"))
         self._number.setObjectName("cut_off_number")
         self._number.setMaximumWidth(110)
         self._number.editingFinished.connect(self._typed)
         self._percent = label("%")
-        for widget in (label(_("Cut-off")), self._kind, self._number, self._percent):
-            self.controls.addWidget(widget)
-        self.controls.addStretch(1)
+        self.add_controls(label(_("Cut-off")), self._kind, self._number, self._percent)
         self.resize(self.width() * 4 // 5, 340)
         self._refresh()
 
@@ -78,9 +75,7 @@ class SamplesDialog(TablesDialog):
         self._groups = tick_box(_("Groups"), _("Give the groups' shares rather than the components'"), self._refresh)
         self._remove = button(_("Remove the other samples"), _("Keep only the table that was fitted"), self._clear)
         grouping = bench.document.grouping
-        for widget in [self._groups] * (grouping is not None and grouping.informative) + [self._remove]:
-            self.controls.addWidget(widget)
-        self.controls.addStretch(1)
+        self.add_controls(*[self._groups] * (grouping is not None and grouping.informative) + [self._remove])
         self.resize(self.width(), 380)
         self._refresh()
 

@@ -8,7 +8,6 @@ from PySide6.QtWidgets import (
     QDialog,
     QDialogButtonBox,
     QDoubleSpinBox,
-    QFormLayout,
     QHeaderView,
     QTableWidget,
     QTableWidgetItem,
@@ -21,7 +20,8 @@ from gmmviz.data.transforms import Recipe
 from gmmviz.errors import InputError
 from gmmviz.fitting.limits import Limit, checked_limits
 from gmmviz.fitting.weights import are_sampling_weights
-from gmmviz.gui.widgets import GAP, button, choice, column, control, label, plain_table, put, row, tick_box, tip_text
+from gmmviz.gui.layouts import GAP, column, form, row
+from gmmviz.gui.widgets import button, choice, control, dialog_buttons, label, plain_table, put, tick_box, tip_text
 from gmmviz.language import _, half_width
 from gmmviz.workbench.dataset import Dataset
 
@@ -37,6 +37,10 @@ WEIGHT_NOTES = {
 FIT, LOG, ARCSINH, LOWER, UPPER, MISSING, WRAP = range(7)
 SIDES = {LOWER: "<", UPPER: ">"}
 Check, Button, Trigger = Qt.CheckState, QDialogButtonBox.StandardButton, QTableWidget.EditTrigger
+
+
+def _number_in(item: QTableWidgetItem) -> float | None:
+    return numerals.value(half_width(item.text()).strip().replace(",", "."), ".")
 
 
 class ColumnsDialog(QDialog):
@@ -89,10 +93,8 @@ class ColumnsDialog(QDialog):
         self.table.setColumnHidden(WRAP, not recipe.wrap)  # it is offered by a finding, and taken back here
         self._standardise = tick_box(_("Standardise"), _("Give every column mean 0 and standard deviation 1"))
         self._pca = tick_box(_("PCA, keeping"), _("Fit the leading principal components instead of the columns"))
-        self._kept = control(QDoubleSpinBox(), _("Variance kept"), _("The percentage of the variance that PCA keeps"))
-        self._kept.setRange(1, 100)
-        self._kept.setDecimals(1)
-        self._kept.setSuffix("%")
+        percentage = QDoubleSpinBox(minimum=1, maximum=100, decimals=1, suffix="%")
+        self._kept = control(percentage, _("Variance kept"), _("The percentage of the variance that PCA keeps"))
         self._whiten = tick_box(_("Whiten"), _("Give every principal component variance 1"))
         none = [(_("none"), None)]
         labels = [
@@ -100,12 +102,7 @@ class ColumnsDialog(QDialog):
             for each in data.table.columns
             if each.role in ("label", "text") or each.name == data.label_column
         ]
-        self._label = choice(
-            _("True labels"),
-            _("A column of known classes, to compare the fit with"),
-            none + labels,
-            lambda _unused: None,
-        )
+        self._label = choice(_("True labels"), _("A column of known classes, to compare the fit with"), none + labels)
         weights = [(name, name) for name in self._names]
         self._weight = choice(
             _("Row weights"), _("A column of counts or of sampling weights"), none + weights, self._weigh_by
@@ -125,17 +122,15 @@ class ColumnsDialog(QDialog):
             (self._sampling, data.sampling_weights),
         ):
             put(widget, value)
-        form = self._form = QFormLayout()
-        for field in (self._label, self._weight, self._sampling):
-            form.addRow(field.accessibleName(), field)
+        self._form = form(*((field.accessibleName(), field) for field in (self._label, self._weight, self._sampling)))
         self._count = label(tone="muted")
-        self._buttons = QDialogButtonBox(Button.Ok | Button.Cancel, self)
-        self._buttons.accepted.connect(self.accept)
-        self._buttons.rejected.connect(self.reject)
+        self._buttons = dialog_buttons(self, "Ok")
         every = button(_("All"), _("Fit every column of measurements"), lambda: self._tick(data.table.features))
         tools = row(every, button(_("None"), _("Untick every column"), lambda: self._tick(())), None, self._count)
         transforms = row(self._standardise, self._pca, self._kept, self._whiten, None)
-        self.setLayout(column(self.table, tools, transforms, form, self._weight_note, self._buttons, margin=2 * GAP))
+        self.setLayout(
+            column(self.table, tools, transforms, self._form, self._weight_note, self._buttons, margin=2 * GAP)
+        )
         self.table.itemChanged.connect(self._changed)
         self._recount()
         self.resize(620, 480)
@@ -150,10 +145,9 @@ class ColumnsDialog(QDialog):
 
     def _tick(self, names: tuple[str, ...]) -> None:
         wanted = set(names)
-        self.table.blockSignals(True)
-        for at, name in enumerate(self._names):
-            self._item(at, FIT).setCheckState(Check.Checked if name in wanted else Check.Unchecked)
-        self.table.blockSignals(False)
+        with QSignalBlocker(self.table):
+            for at, name in enumerate(self._names):
+                self._item(at, FIT).setCheckState(Check.Checked if name in wanted else Check.Unchecked)
         self._recount()
 
     def _weigh_by(self, name: str | None) -> None:
@@ -166,7 +160,7 @@ class ColumnsDialog(QDialog):
 
     def _settle_cofactor(self, item: QTableWidgetItem) -> None:
         """A typed number brings its tick, and goes with it."""
-        typed = numerals.value(half_width(item.text()).strip().replace(",", "."), ".")
+        typed = _number_in(item)
         cofactor = typed if typed is not None and 0 < typed < np.inf else None
         is_new = cofactor != self._cofactors.get(name := self._names[item.row()])
         with QSignalBlocker(self.table):
@@ -188,9 +182,7 @@ class ColumnsDialog(QDialog):
         """A tick by itself means the column's own end, and a typed number brings its tick."""
         numbers = np.asarray(self._data.table.column(self._names[item.row()]).numbers)
         ticked, was_ticked = item.checkState() == Check.Checked, item.data(Qt.ItemDataRole.UserRole)
-        limit = (
-            numerals.value(half_width(item.text()).strip().replace(",", "."), ".") if ticked or not was_ticked else None
-        )
+        limit = _number_in(item) if ticked or not was_ticked else None
         if ticked and limit is None and np.isfinite(numbers).any():
             limit = float((np.min if item.column() == LOWER else np.max)(numbers[np.isfinite(numbers)]))
         with QSignalBlocker(self.table):

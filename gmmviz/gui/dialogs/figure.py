@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QDoubleSpinBox, QFormLayout, QWidget
+from PySide6.QtWidgets import QDialog, QDoubleSpinBox, QWidget
 
-from gmmviz.gui.widgets import GAP, choice, column, control, label, row, tick_box, whole_number
+from gmmviz.gui.layouts import GAP, column, form, row
+from gmmviz.gui.widgets import choice, control, dialog_buttons, label, refill, tick_box, whole_number
 from gmmviz.language import _
 
 
@@ -14,7 +15,7 @@ class FigureDialog(QDialog):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle(_("Export figure"))
-        self.subject = choice(_("Figure of"), _("What the figure shows"), (), lambda _unused: None)
+        self.subject = choice(_("Figure of"), _("What the figure shows"), ())
         self._views = 1
         self._sides = [
             control(QDoubleSpinBox(), _("Width"), _("The figure's width")),
@@ -31,24 +32,15 @@ class FigureDialog(QDialog):
         self.on_white = tick_box(_("White background"), _("Use the light theme, whichever the window has"))
         self.on_white.setChecked(True)
         self.caption = tick_box(_("Caption"), _("Add a line that explains the picture, as for teaching"))
-        form = QFormLayout()
-        form.addRow(_("Figure of"), self.subject)
-        form.addRow(_("Size"), row(self._sides[0], label("×"), self._sides[1]))
-        form.addRow(_("Resolution"), self.dpi)
-        form.addRow("", self.on_white)
-        form.addRow("", self.caption)
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Save | QDialogButtonBox.StandardButton.Cancel, self)
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
-        self.setLayout(column(form, buttons, margin=2 * GAP))
+        size, boxes = row(self._sides[0], label("×"), self._sides[1]), column(self.on_white, self.caption)
+        fields = form((_("Figure of"), self.subject), (_("Size"), size), (_("Resolution"), self.dpi), ("", boxes))
+        self.setLayout(column(fields, dialog_buttons(self, "Save"), margin=2 * GAP))
 
     def offer(self, subjects: dict[str, Any], views: int) -> None:
         """The width goes with the number of views on the stage."""
         self._sides[0].setValue(self._sides[0].value() * views / self._views)
         self._views = views
-        self.subject.clear()
-        for text, value in subjects.items():
-            self.subject.addItem(text, value)
+        refill(self.subject, subjects.items())
         self.open()
 
     @property

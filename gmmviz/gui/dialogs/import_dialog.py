@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from PySide6 import QtWidgets as W
-from PySide6.QtCore import QSignalBlocker, Qt, QTimer
+from PySide6.QtCore import QSignalBlocker, QTimer
 from PySide6.QtGui import QRegularExpressionValidator
 
 from gmmviz.data.column import Column
@@ -17,7 +17,8 @@ from gmmviz.data.readers.options import NUMERIC_ROLES, ONE_COLUMN, ReadOptions, 
 from gmmviz.data.readers.preview import Preview, Previewer
 from gmmviz.data.readers.text.numerals import UNSTATED_LIMIT, is_reversed
 from gmmviz.gui.dialogs.import_preview import PreviewGrid
-from gmmviz.gui.widgets import button, described, row, without_flags
+from gmmviz.gui.layouts import GAP, column, holder, row
+from gmmviz.gui.widgets import button, choice, described, dialog_buttons, label, named, put, without_flags
 from gmmviz.language import _, pgettext
 
 ENCODINGS = {
@@ -102,79 +103,59 @@ class ImportDialog(W.QDialog):
         self.decimal = self._choice("decimal", _("Decimal mark"), _("As in 1.5 or 1,5"), marks)
         self.header_row = self._choice("header_row", _("Header row"), _("The line that names the columns"), lines)
         self.missing = W.QLineEdit("; ".join(self._given.missing), placeholderText=_("such as 0; n.d."))
-        _describe(self.missing, "missing", _("Also missing"), _("Cells that mean no value, between semicolons"))
+        described(named("missing", self.missing), _("Also missing"), _("Cells that mean no value, between semicolons"))
         self.missing.textChanged.connect(self._refresh)
         self.total = W.QLineEdit(str(self._given.total or ""), placeholderText=_("such as 500"))
         self.total.setValidator(QRegularExpressionValidator("[1-9][0-9]{0,14}", self))
-        _describe(self.total, "total", _("Total"), _("How many observations the histogram's shares are of"))
+        described(named("total", self.total), _("Total"), _("How many observations the histogram's shares are of"))
         self.total.textChanged.connect(self._refresh)
         self.switches = {name: W.QCheckBox(text) for name, (text, _tip) in SWITCHES.items()}
         for name, box in self.switches.items():
-            _describe(box, name, *SWITCHES[name])
+            described(named(name, box), *SWITCHES[name])
             box.clicked.connect(lambda on, name=name: self._switch(name, on))
         self.grid = PreviewGrid()
         self.grid.role_chosen.connect(self._choose_role)
         self.grid.error_chosen.connect(self._choose_error)
         self.yes = button(_("Yes"), _("Read the table in this way"), lambda: self._answer(True))
         self.no = button(_("No"), _("Read the table as it stands"), lambda: self._answer(False))
-        self.message, self.summary = W.QLabel(wordWrap=True), W.QLabel(wordWrap=True)
-        for label, name in ((self.message, "message"), (self.summary, "summary")):
-            label.setObjectName(name)
-            label.setTextFormat(Qt.TextFormat.PlainText)
+        self.message, self.summary = named("message", label(wrap=True)), named("summary", label(wrap=True))
         self.as_missing = button(_("Treat as missing"), _("Add these cells to Also missing"), self._add_dirty_words)
         self._dirty_words: list[str] = []
-        buttons = W.QDialogButtonBox.StandardButton
-        self._buttons = W.QDialogButtonBox(buttons.Open | buttons.Cancel, self)
+        buttons, self._buttons = W.QDialogButtonBox.StandardButton, dialog_buttons(self, "Open")
         self.open_button = self._buttons.button(buttons.Open)
-        _describe(self.open_button, "open", _("Open"), "")
-        _describe(self._buttons.button(buttons.Cancel), "cancel", _("Cancel"), _("Leave everything as it was"))
-        self._buttons.accepted.connect(self.accept)
-        self._buttons.rejected.connect(self.reject)
+        described(named("open", self.open_button), _("Open"), "")
+        described(named("cancel", self._buttons.button(buttons.Cancel)), _("Cancel"), _("Leave everything as it was"))
 
     def _choice(self, field: str, title: str, tip: str, choices: Mapping[str, Any]) -> W.QComboBox:
-        box = W.QComboBox(maxVisibleItems=12, minimumContentsLength=8)
-        box.setSizeAdjustPolicy(W.QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        _describe(box, field, title, tip)
-        for text, value in {_("Automatic"): None, **choices}.items():
-            box.addItem(text, value)
-        if (given := getattr(self._given, field)) is not None:
-            if box.findData(given) < 0:
-                box.addItem(str(given), given)
-            box.setCurrentIndex(box.findData(given))
-        box.currentIndexChanged.connect(self._choose_table if field == "sheet" else self._refresh)
+        given, items = getattr(self._given, field), {_("Automatic"): None, **choices}
+        items |= {} if given in items.values() else {str(given): given}
+        changed = self._choose_table if field == "sheet" else self._refresh
+        box = named(field, choice(title, tip, items.items(), lambda _value: changed(), 8))
+        put(box, given)
         return box
 
     def _lay_out(self) -> None:
-        settings = W.QHBoxLayout()
-        settings.setSpacing(8)
-        self._fields: dict[str, W.QWidget] = {}
-        choices = (self.sheet, self.encoding, self.separator, self.decimal, self.header_row)
-        for control in (*choices, self.missing, self.total):
-            caption = W.QLabel(control.accessibleName())
-            caption.setBuddy(control)
-            field = self._fields[control.objectName()] = W.QWidget()
-            pair = W.QVBoxLayout(field)
-            pair.setContentsMargins(0, 0, 0, 0)
-            pair.setSpacing(8)
-            pair.addWidget(caption)
-            pair.addWidget(control)
-            settings.addWidget(field, 2 if control is self.sheet else 1)
-        foot = W.QHBoxLayout()
-        foot.addWidget(self.summary, 1)
-        foot.addWidget(self._buttons)
-        page = W.QVBoxLayout(self)
-        page.setContentsMargins(16, 16, 16, 16)
-        page.setSpacing(16)
-        page.addLayout(settings)
-        page.addLayout(switches := row(*self.switches.values()))
-        switches.setSpacing(16)
-        switches.addStretch()
-        page.addLayout(verdict := row(self.message, self.as_missing, self.yes, self.no))
-        verdict.setStretch(0, 1)
+        settings, self._fields = row(), {}
+        for each in (
+            self.sheet,
+            self.encoding,
+            self.separator,
+            self.decimal,
+            self.header_row,
+            self.missing,
+            self.total,
+        ):
+            (caption := label(each.accessibleName())).setBuddy(each)
+            field = self._fields[each.objectName()] = holder(column(caption, each))
+            settings.addWidget(field, 2 if each is self.sheet else 1)
+        switches = row(*self.switches.values(), None, spacing=2 * GAP)
+        verdict = row(self.message, self.as_missing, self.yes, self.no, grow=self.message)
+        foot = row(self.summary, self._buttons, grow=self.summary)
+        self.setLayout(
+            column(settings, switches, verdict, self.grid, foot, margin=2 * GAP, spacing=2 * GAP, grow=self.grid)
+        )
         for offer in (self.as_missing, self.yes, self.no, self._fields["total"]):
             offer.hide()
-        page.addWidget(self.grid, 1)
-        page.addLayout(foot)
 
     def _refresh(self) -> None:
         if self._pending is not None:
@@ -319,8 +300,3 @@ def _dirty_words(columns: list[Column]) -> list[str]:
     )
     words = dict.fromkeys(word.strip() for column in dirty for word in column.text() if ";" not in word)
     return [word for word in words if not UNSTATED_LIMIT.fullmatch(word) and not is_reversed(word)]
-
-
-def _describe(control: W.QWidget, name: str, title: str, tip: str) -> None:
-    control.setObjectName(name)
-    described(control, title, tip)

@@ -6,12 +6,12 @@ from functools import partial
 from typing import Any
 
 from PySide6 import QtWidgets as W
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtCore import Qt, Signal
 
 from gmmviz.data.column import Column, ErrorOf, number_text, shortened
 from gmmviz.data.readers.options import NUMERIC_ROLES
 from gmmviz.data.table import Table
-from gmmviz.gui.widgets import described
+from gmmviz.gui.widgets import described, put, refill
 from gmmviz.language import _
 
 ROWS_SHOWN = 50
@@ -109,11 +109,8 @@ class PreviewGrid(W.QTableWidget):
             box = W.QComboBox()
             box.currentIndexChanged.connect(partial(self._chosen, row, place, name))
             self.setCellWidget(row, place, box)
-        with QSignalBlocker(box):
-            box.clear()
-            for value, text in choices.items():
-                box.addItem(text, value)
-            box.setCurrentIndex(box.findData(current))
+        refill(box, ((text, value) for value, text in choices.items()))
+        put(box, current)
         return box
 
     def _chosen(self, row: int, place: int, name: str, _index: int) -> None:

@@ -31,16 +31,15 @@ class FitTableDialog(TablesDialog):
         self._sweep = sweep if sweep is not None and sweep.done == 1 else None
         names = families_of(self._sweep) if self._sweep else [present]
         items = [(name, name) for name in names] + [(_("every type"), "all")] * (len(names) > 1)
-        self._family = choice(_("Covariance"), _("Which covariance type to list"), items, lambda _name: self._refresh())
-        self._family.setMinimumContentsLength(12)
+        self._family = choice(
+            _("Covariance"), _("Which covariance type to list"), items, lambda _name: self._refresh(), 12
+        )
         put(self._family, present if present in names else names[0])
         tip = _("Test each K against K − 1 with {count} simulated tables. This can take minutes.").format(
             count=REPLICATES
         )
         tests = button(_("Add ratio tests"), tip, lambda: self._refresh(REPLICATES))
-        for widget in (label(_("Covariance")), self._family, tests):
-            self.controls.addWidget(widget)
-        self.controls.addStretch(1)
+        self.add_controls(label(_("Covariance")), self._family, tests)
         self._refresh()
 
     def _refresh(self, replicates: int = 0) -> None:
@@ -73,16 +72,13 @@ class DescriptionDialog(TablesDialog):
         super().__init__(parent, bench, _("Describe components"), "-classes.csv")
         others, grouping = other_columns(bench.document.data), bench.document.grouping
         items = [(_("every other column"), None), *((name, name) for name in others)]
-        self._by = choice(_("By"), _("A column that was not fitted"), items, lambda _name: self._refresh())
-        self._by.setMinimumContentsLength(18)
+        self._by = choice(_("By"), _("A column that was not fitted"), items, lambda _name: self._refresh(), 18)
         self._groups = tick_box(
             _("Groups"), _("Describe the groups rather than their components"), lambda _on: self._refresh()
         )
         hint = label(_("To describe the components by a column, leave it out of the fit in Data > Columns."), "muted")
         shown = [label(_("By")), self._by] if others else [hint]
-        for widget in shown + [self._groups] * (grouping is not None and 1 < grouping.count < grouping.k):
-            self.controls.addWidget(widget)
-        self.controls.addStretch(1)
+        self.add_controls(*shown + [self._groups] * (grouping is not None and 1 < grouping.count < grouping.k))
         self._refresh()
 
     def _refresh(self) -> None:

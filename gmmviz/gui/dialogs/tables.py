@@ -11,20 +11,21 @@ from gmmviz.errors import InputError
 from gmmviz.explain.description import TitledTable
 from gmmviz.files.tables import save_tables
 from gmmviz.gui.dialogs.paths import ask_to_save
+from gmmviz.gui.layouts import GAP, column, row
 from gmmviz.gui.storage.exporting import TABLE_KIND, stem_of
-from gmmviz.gui.widgets import GAP, button, column, described, label, row, without_flags
+from gmmviz.gui.widgets import button, described, label, without_flags
 from gmmviz.language import _
 from gmmviz.workbench.bench import Bench
 from gmmviz.workbench.jobs import Report
 
 
 class TablesDialog(QDialog):
-    """`ending` follows the table's name in that of a saved file. Put any controls in the layout `controls`."""
+    """`ending` follows the table's name in that of a saved file."""
 
     def __init__(self, parent: QWidget, bench: Bench, title: str, ending: str) -> None:
         super().__init__(parent)
         self.setWindowTitle(title)
-        self.bench, self.controls, self._ending = bench, row(), ending
+        self.bench, self._controls, self._ending = bench, row(), ending
         self.tables: Sequence[TitledTable] = ()
         self._page = described(QTextBrowser(), title, _("Select numbers to copy them, or use the buttons below"))
         self._page.setFrameShape(QFrame.Shape.NoFrame)
@@ -34,11 +35,14 @@ class TablesDialog(QDialog):
             button(_("Copy"), _("Copy the tables, to paste into a spreadsheet"), self._copy),
             button(_("Save…"), _("Save the tables as CSV or LaTeX"), self._save),
         )
-        footer = row(self._state, *self._outputs, button(_("Close"), _("Close this window"), self.reject))
-        footer.setStretch(0, 1)
-        self.setLayout(column(self.controls, self._page, footer, margin=2 * GAP))
+        close = button(_("Close"), _("Close this window"), self.reject)
+        footer = row(self._state, *self._outputs, close, grow=self._state)
+        self.setLayout(column(self._controls, self._page, footer, margin=2 * GAP))
         self.resize(min(self.fontMetrics().horizontalAdvance("0") * 125, parent.width()), min(520, parent.height()))
         self.finished.connect(lambda: bench.cancel_tasks("analysis"))
+
+    def add_controls(self, *widgets: QWidget) -> None:
+        self._controls.addLayout(row(*widgets, None))
 
     def work_out(self, work: Callable[[Report], Any], tables_of: Callable[[Any], Sequence[TitledTable]]) -> None:
         """Run `work`, which reports numbers from 0 to 1, and show `tables_of` its result."""

@@ -2,11 +2,12 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QDialog, QFormLayout, QPlainTextEdit, QPushButton, QWidget
+from PySide6.QtWidgets import QDialog, QPlainTextEdit, QPushButton, QWidget
 
 from gmmviz.errors import InputError
 from gmmviz.gui.canvas.frame_view import FrameView
-from gmmviz.gui.widgets import GAP, column, described, label, row, whole_number
+from gmmviz.gui.layouts import GAP, column, form, holder, row
+from gmmviz.gui.widgets import described, label, whole_number
 from gmmviz.homework.answers import PARTS
 from gmmviz.homework.checker import Verdict, judge, task_of
 from gmmviz.homework.exercise import Exercise
@@ -38,12 +39,9 @@ class CheckDialog(QDialog):
         self._fields = {part: self._field(part) for part in PARTS}
         self._states = {part: label(tone="muted") for part in PARTS}
         self._titles = {part: label(title) for part, title in PARTS.items()}
-        form = QFormLayout()
-        form.addRow(_("From iteration"), self._iteration)
-        left = column(form)
+        left = column(form((_("From iteration"), self._iteration)))
         for part, field in self._fields.items():
-            left.addLayout(entry := column(row(self._titles[part], None, self._states[part]), field), LINES[part] - 1)
-            entry.setSpacing(2)
+            left.addLayout(column(row(self._titles[part], None, self._states[part]), field, spacing=2), LINES[part] - 1)
         check, self._reveal = QPushButton(_("Check")), QPushButton(_("Show the right number"))
         check.setDefault(True)
         check.setShortcut("Ctrl+Return")
@@ -53,22 +51,14 @@ class CheckDialog(QDialog):
         self._message, self._hint = label(wrap=True), label(tone="muted", wrap=True)
         self._answer = label(tone="heading", wrap=True)
         self._view = described(FrameView(caption=True), _("Your components"), _("Yours are dashed"))
-        named: dict[str, QWidget] = {
-            "button": check,
-            "reveal": self._reveal,
-            "message": self._message,
-            "hint": self._hint,
-        }
-        named |= {"answer": self._answer, "picture": self._view}
-        for name, widget in named.items():
+        parts: tuple[QWidget, ...] = (check, self._reveal, self._message, self._hint, self._answer, self._view)
+        for name, widget in zip(("button", "reveal", "message", "hint", "answer", "picture"), parts, strict=True):
             widget.setObjectName(f"check_{name}")
         self._message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         right = column(self._message, self._hint, self._answer, row(self._reveal, None), self._view, None)
         right.setStretchFactor(self._view, 1000)
-        (holder := QWidget()).setLayout(left)
-        holder.setFixedWidth(FORM_WIDTH)
-        self.setLayout(whole := row(holder, right, margin=2 * GAP))
-        whole.setSpacing(2 * GAP)
+        (entries := holder(left)).setFixedWidth(FORM_WIDTH)
+        self.setLayout(row(entries, right, margin=2 * GAP, spacing=2 * GAP))
         self.resize(920, 560)
         self._forget()
 

@@ -3,12 +3,13 @@
 from itertools import count
 from pathlib import Path
 
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
 
 from gmmviz.errors import InputError
 from gmmviz.explain.notation import NOTATIONS
 from gmmviz.gui.dialogs.paths import ALL_FILES, ask_for_folder, ask_to_open, settings
-from gmmviz.gui.widgets import GAP, button, choice, column, described, label, row, tick_box, whole_number
+from gmmviz.gui.layouts import GAP, column, form, row
+from gmmviz.gui.widgets import button, choice, described, dialog_buttons, label, tick_box, whole_number
 from gmmviz.homework import exercise
 from gmmviz.homework.class_set import ClassSet, save_class_set
 from gmmviz.homework.hand_ins import names_in, read_names
@@ -46,22 +47,18 @@ class ExerciseDialog(QDialog):
         self._names.setTabChangesFocus(True)
         self._problem = label(tone="warning", wrap=True)
         self._problem.hide()
-        named = {"source": self._source, "names": self._names, "seed": self._seed, "problem": self._problem}
-        for name, widget in named.items():
+        parts = {"source": self._source, "names": self._names, "seed": self._seed, "problem": self._problem}
+        for name, widget in parts.items():
             widget.setObjectName(f"exercise_{name}")
-        self._form = form = QFormLayout()
-        form.addRow(_("Numbers"), self._source)
-        form.addRow("", self._exact)
-        form.addRow(_("Components"), self._k)
-        form.addRow(_("Points"), self._points)
-        form.addRow(_("Seed"), self._seed)
-        form.addRow(_("Questions"), column(*self._questions.values()))
         load = button(_("Open a list…"), _("Read the names from a text file or a table"), self._load_names)
-        form.addRow(_("Class list"), column(self._names, row(load, None)))
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Save | QDialogButtonBox.StandardButton.Cancel, self)
-        buttons.accepted.connect(self._make)
-        buttons.rejected.connect(self.reject)
-        self.setLayout(column(form, self._problem, buttons, margin=2 * GAP))
+        self._form = form(
+            (_("Numbers"), self._source),
+            ("", self._exact),
+            *((box.accessibleName(), box) for box in (self._k, self._points, self._seed)),
+            (_("Questions"), column(*self._questions.values())),
+            (_("Class list"), column(self._names, row(load, None))),
+        )
+        self.setLayout(column(self._form, self._problem, dialog_buttons(self, "Save", self._make), margin=2 * GAP))
         self.resize(460, 480)
         self._follow(1)
 

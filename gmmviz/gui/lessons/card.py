@@ -8,10 +8,11 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction, QKeySequence, QResizeEvent, QShortcut
 from PySide6.QtWidgets import QFrame, QSizePolicy, QToolButton
 
+from gmmviz.gui.layouts import GAP, column, row
 from gmmviz.gui.lessons.question import Question
 from gmmviz.gui.menus import Do
 from gmmviz.gui.panels.side import SideTabs
-from gmmviz.gui.widgets import GAP, action_button, button, column, described, key_name, label, row
+from gmmviz.gui.widgets import action_button, button, described, key_name, label, named, restyle
 from gmmviz.language import _
 from gmmviz.workbench.bench import Bench
 from gmmviz.workbench.dataset import Dataset
@@ -72,19 +73,14 @@ class LessonCard(QFrame):
         self._panel.setCheckable(True)
         close = self._button("close", _("Close"), _("Leave the lesson, and go back to your own work"), self._leave)
         self._exit = action_button(self._actions["present"], outlined=False)
-        top = row(self._count, self._title, self._do, self._previous, self._next, self._panel, close, self._exit)
-        top.setSpacing(GAP // 2)
+        buttons = (self._do, self._previous, self._next, self._panel, close, self._exit)
+        top = row(self._count, self._title, *buttons, spacing=GAP // 2, grow=self._title)
         top.insertSpacing(1, GAP // 2)
-        top.setStretchFactor(self._title, 1)
-        layout = column(top, self._text, self._question)
+        self.setLayout(layout := column(top, self._text, self._question, spacing=GAP // 4))
         layout.setContentsMargins(MARGIN, GAP // 2, MARGIN, GAP - 2)
-        layout.setSpacing(GAP // 4)
-        self.setLayout(layout)
 
     def _button(self, name: str, text: str, tip: str, do: Callable[[], object]) -> QToolButton:
-        made = button(text, tip, partial(self._attempt, do), outlined=name == "do")
-        made.setObjectName(f"lesson_{name}")
-        return made
+        return named(f"lesson_{name}", button(text, tip, partial(self._attempt, do), outlined=name == "do"))
 
     def _key(self, key: str, do: Callable[[], object]) -> QShortcut:
         made = QShortcut(QKeySequence(key), self)
@@ -247,9 +243,7 @@ class LessonCard(QFrame):
             word = _("Next: {title}").format(title=self._titles[self._following]) if finished else word
         described(self._next, word, tip).setText(word)
         self._next.setEnabled(not last or self._following is not None)
-        if self._next.property("accent") != (due := finished and self._next.isEnabled()):
-            self._next.setProperty("accent", due)
-            self._next.style().polish(self._next)
+        restyle(self._next, "accent", finished and self._next.isEnabled())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         if not self.isHidden():

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 
-from gmmviz.gui.widgets import GAP, choice, column, described, label, put, row
+from gmmviz.gui.layouts import GAP, column, row
+from gmmviz.gui.widgets import choice, described, label, named, put
 from gmmviz.language import _
 from gmmviz.workbench.lessons.pages import PRESSES, REVEAL
 from gmmviz.workbench.lessons.reading import LONGEST, MOST_CHOICES, TAB_OF, Written
@@ -22,9 +23,7 @@ PANELS = {
 
 
 def line_field(name: str, words: str, most: int) -> QLineEdit:
-    made = described(QLineEdit(placeholderText=words, maxLength=most), words, words)
-    made.setObjectName(f"record_{name}")
-    return made
+    return named(f"record_{name}", described(QLineEdit(placeholderText=words, maxLength=most), words, words))
 
 
 class PageForm(QWidget):
@@ -57,9 +56,8 @@ class PageForm(QWidget):
             part.setObjectName(f"record_{name}")
         answer, press, panel = ((label(part.accessibleName(), "muted"), part) for part in drop_downs.values())
         asking = (self._lines["question"], self._boxes["choices"], row(*answer), self._boxes["result"])
-        layout = column(self._lines["title"], self._boxes["text"], *asking, row(*press, reveal), row(*panel))
-        layout.setSpacing(GAP // 2)
-        self.setLayout(layout)
+        fields = (self._lines["title"], self._boxes["text"], *asking, row(*press, reveal), row(*panel))
+        self.setLayout(column(*fields, spacing=GAP // 2))
 
     def _box(self, key: str, words: str, lines: int) -> QPlainTextEdit:
         made = described(QPlainTextEdit(placeholderText=words, tabChangesFocus=True), words, words)

@@ -6,7 +6,8 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QBoxLayout, QSizePolicy, QWidget
 
-from gmmviz.gui.widgets import GAP, button, described, label, row
+from gmmviz.gui.layouts import GAP, row
+from gmmviz.gui.widgets import button, described, label, named, restyle
 from gmmviz.language import _
 from gmmviz.workbench.lessons.pages import Lesson, Page
 from gmmviz.workbench.lessons.reading import MOST_CHOICES
@@ -18,8 +19,7 @@ class Question(QWidget):
     def __init__(self, choose: Callable[[int], object]) -> None:
         """`choose` is given the number of a choice, from 1."""
         super().__init__()
-        self._words = label(tone="heading", wrap=True)
-        self._words.setObjectName("lesson_question")
+        self._words = named("lesson_question", label(tone="heading", wrap=True))
         self._choices = [button("", "", partial(choose, number)) for number in range(1, MOST_CHOICES + 1)]
         for number, choice in enumerate(self._choices, 1):
             choice.setObjectName(f"lesson_choice_{number}")
@@ -43,10 +43,7 @@ class Question(QWidget):
             described(choice, text, _("Make this your prediction, and see what happens"))
             choice.setText(text.replace("&", "&&"))
             choice.setEnabled(not answered)
-            state = {RIGHT: "right", WRONG: "wrong"}.get(mark, "chosen" if number == guess else "")
-            if choice.property("state") != state:
-                choice.setProperty("state", state)
-                choice.style().polish(choice)
+            restyle(choice, "state", {RIGHT: "right", WRONG: "wrong"}.get(mark, "chosen" if number == guess else ""))
 
     def fit(self, lesson: Lesson, width: int) -> None:
         """Take the height of the lesson's longest question: one line with its choices, or else above them."""

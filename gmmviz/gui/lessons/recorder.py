@@ -12,9 +12,10 @@ from PySide6.QtWidgets import QListWidget, QToolButton, QWidget
 from gmmviz.errors import InputError
 from gmmviz.files import lesson_file
 from gmmviz.gui.dialogs.paths import ask_to_open, ask_to_save
+from gmmviz.gui.layouts import GAP, column, row
 from gmmviz.gui.lessons.page_form import PageForm, line_field
 from gmmviz.gui.storage import projects
-from gmmviz.gui.widgets import GAP, button, column, described, label, row
+from gmmviz.gui.widgets import button, described, label, named
 from gmmviz.language import _, pgettext
 from gmmviz.workbench.bench import Bench
 from gmmviz.workbench.jobs import BackgroundValue, Report
@@ -48,8 +49,7 @@ class Recorder(QWidget):
         self._drafts: BackgroundValue[None] = bench.background_value()
         self._title = line_field("lesson", _("The lesson's title"), LONGEST["title"])
         self._title.textEdited.connect(lambda title: self._keep(self._written | {"title": title}))
-        self._pages = described(QListWidget(), _("Pages"), _("The pages recorded so far"))
-        self._pages.setObjectName("record_pages")
+        self._pages = named("record_pages", described(QListWidget(), _("Pages"), _("The pages recorded so far")))
         self._pages.setFixedHeight(5 * self.fontMetrics().lineSpacing() + 12)
         self._pages.currentRowChanged.connect(self._show_page)
         self._buttons: dict[str, QToolButton] = {}
@@ -87,13 +87,7 @@ class Recorder(QWidget):
         self._show(0)
 
     def _button(self, name: str, text: str, tip: str, do: Callable[[], object]) -> QToolButton:
-        def attempt() -> None:
-            try:
-                do()
-            except InputError as error:
-                self._bench.show_error(error)
-
-        made = self._buttons[name] = button(text, tip, attempt)
+        made = self._buttons[name] = button(text, tip, partial(self._bench.attempt, do))
         made.setObjectName(f"record_{name}")
         if len(text) == 1:
             made.setAccessibleName(tip)

@@ -8,7 +8,8 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QDoubleSpinBox, QSpinBox, QWidget
 
 from gmmviz.fitting.settings import Settings
-from gmmviz.gui.widgets import action_button, column, control, label, put, row, tick_box
+from gmmviz.gui.layouts import column, row
+from gmmviz.gui.widgets import action_button, control, label, put, tick_box
 from gmmviz.language import _
 from gmmviz.model.method import Method
 from gmmviz.model.options import Option, options_of

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from PySide6.QtGui import QMouseEvent
-from PySide6.QtWidgets import QApplication, QGridLayout, QToolTip, QWidget
+from PySide6.QtWidgets import QApplication, QToolTip, QWidget
 
 from gmmviz.data.tabular import table_text
 from gmmviz.errors import InputError
@@ -11,20 +11,9 @@ from gmmviz.explain.summary import comparison_table
 from gmmviz.fitting.choice import FIRST_KS, density_ks
 from gmmviz.gui.canvas.frame_view import FrameView, pixel_of
 from gmmviz.gui.dialogs.results import FitTableDialog
+from gmmviz.gui.layouts import GAP, column, form, row
 from gmmviz.gui.panels.listing import Entry, Listing
-from gmmviz.gui.widgets import (
-    GAP,
-    button,
-    choice,
-    column,
-    described,
-    label,
-    open_dialog,
-    put,
-    row,
-    tip_text,
-    whole_number,
-)
+from gmmviz.gui.widgets import button, choice, described, label, named, open_dialog, put, tip_text, whole_number
 from gmmviz.language import _, ngettext
 from gmmviz.model.covariance.families import OFFERED_FIRST, families_for
 from gmmviz.model.mixture import MOST_COMPONENTS
@@ -59,13 +48,8 @@ def _words(candidate: Candidate, criterion: str) -> str:
 
 
 def _verdict(sweep: Sweep, best: Candidate, running: bool) -> Iterator[str]:
-    lead = (
-        _("Best: {model}")
-        if sweep.done == 1
-        else _("Best so far: {model}")
-        if running
-        else _("Best when stopped: {model}")
-    )
+    lead = _("Best so far: {model}") if running else _("Best when stopped: {model}")
+    lead = _("Best: {model}") if sweep.done == 1 else lead
     yield lead.format(model=_words(best, sweep.criterion))
     if ties := len(sweep.near_ties):
         yield ngettext(
@@ -126,26 +110,17 @@ class ChooseKPanel(QWidget):
             box.setMinimumWidth(box.fontMetrics().horizontalAdvance("000") + 3 * GAP)
         self._last.setMinimum(0)
         self._last.setSpecialValueText(_("auto"))
-        self._scope = choice(_("Covariance"), _("Which covariance types to try"), SCOPES, lambda _value: None)
+        self._scope = choice(_("Covariance"), _("Which covariance types to try"), SCOPES)
         criteria = ((CRITERION_NAMES[name], name) for name in CRITERIA)
-        self._criterion = choice(
-            _("Criterion"), _("How fit is weighed against complexity; lower is better"), criteria, lambda _value: None
-        )
+        self._criterion = choice(_("Criterion"), _("How fit is weighed against complexity; lower is better"), criteria)
         self._compare = button(_("Compare"), _("Fit every combination and load the best"), self.compare)
         self._compare.setObjectName("compare")
-        settings = QGridLayout()
-        settings.setSpacing(GAP)
-        fields = (
+        settings = form(
             (_("K from"), row(self._first, label(_("to")), self._last, label(_("by")), self._stride)),
-            (_("Covariance"), row(self._scope)),
+            (_("Covariance"), self._scope),
             (_("Criterion"), row(self._criterion, self._compare)),
         )
-        for at, (name, field) in enumerate(fields):
-            settings.addWidget(label(name), at, 0)
-            settings.addLayout(field, at, 1)
-        settings.setColumnStretch(1, 1)
-        self._verdict = label(wrap=True)
-        self._verdict.setObjectName("verdict")
+        self._verdict = named("verdict", label(wrap=True))
         self._chart = SweepChart(self._load)
         self._chart.setFixedHeight(14 * self.fontMetrics().height())
         self._listing = Listing(_("Ranking"), _("Click a model to load it"), lambda at: self._load(self._ranked[at]), 5)
@@ -188,9 +163,8 @@ class ChooseKPanel(QWidget):
         """Set the comparison that `gmmviz fit` makes of newly opened data."""
         ks = density_ks(k)
         settings = (ks[0], ks[-1], ks.step, "present", "aic") if ks else (1, 0, 1, "all", "bic")
-        for widget, value in zip(
-            (self._first, self._last, self._stride, self._scope, self._criterion), settings, strict=True
-        ):
+        widgets = (self._first, self._last, self._stride, self._scope, self._criterion)
+        for widget, value in zip(widgets, settings, strict=True):
             put(widget, value)
 
     def refresh(self) -> None:

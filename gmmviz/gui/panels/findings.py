@@ -8,8 +8,9 @@ from PySide6.QtWidgets import QFrame, QWidget
 
 from gmmviz.arrays import Integers
 from gmmviz.fitting.record import findings_for
+from gmmviz.gui.layouts import GAP, column, holder, reveal, row
 from gmmviz.gui.style import swatch
-from gmmviz.gui.widgets import GAP, button, column, label, reveal, row, without_flags
+from gmmviz.gui.widgets import button, label, without_flags
 from gmmviz.language import _, ngettext
 from gmmviz.model.diagnostics.findings import finding_rows
 from gmmviz.model.diagnostics.messages import Finding, Remedy
@@ -41,10 +42,9 @@ class Findings(QWidget):
         self._line.setObjectName("open_findings")
         self._line.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self._line.setIconSize(QSize(GAP, GAP))
-        self._list = QWidget()
-        self._list.setLayout(layout := column())
+        self._layout = column()
+        self._list = holder(self._layout)
         self._list.hide()
-        self._layout = layout
         self.setLayout(column(row(self._line, None), self._list))
         self.setObjectName("findings")
         self.hide()
@@ -52,7 +52,7 @@ class Findings(QWidget):
     def refresh(self) -> None:
         bench, document = self._bench, self._bench.document
         found: list[tuple[Finding, Integers]] | None = []
-        if document.step is not None and document.run is not None and document.run.class_of is None:
+        if document.step is not None and not document.class_of:
             if bench.in_gesture or bench.tasks:
                 found = None
             elif not bench.player.running:
@@ -96,27 +96,14 @@ class Findings(QWidget):
         card, buttons = QFrame(), []
         card.setProperty("card", "true")
         if rows:
-            buttons.append(
-                button(_("Show"), _("Ring the points concerned on the canvas"), partial(self._highlight, at))
-            )
-        if finding.remedy is not None:
-            text = self.fontMetrics().elidedText(
-                finding.remedy.label, Qt.TextElideMode.ElideRight, 12 * self.fontMetrics().height()
-            )
-            buttons.append(
-                button(
-                    text,
-                    _("{remedy}. You can undo this.").format(remedy=finding.remedy.label),
-                    partial(self._apply, finding.remedy),
-                )
-            )
-        card.setLayout(
-            column(
-                label(without_flags(finding.message), "muted" * finding.note, wrap=True),
-                *[row(*buttons, None)] * bool(buttons),
-                margin=GAP,
-            )
-        )
+            tip = _("Ring the points concerned on the canvas")
+            buttons.append(button(_("Show"), tip, partial(self._highlight, at)))
+        if (remedy := finding.remedy) is not None:
+            metrics, tip = self.fontMetrics(), _("{remedy}. You can undo this.").format(remedy=remedy.label)
+            text = metrics.elidedText(remedy.label, Qt.TextElideMode.ElideRight, 12 * metrics.height())
+            buttons.append(button(text, tip, partial(self._apply, remedy)))
+        words = label(without_flags(finding.message), "muted" * finding.note, wrap=True)
+        card.setLayout(column(words, *[row(*buttons, None)] * bool(buttons), margin=GAP))
         return card
 
     def _highlight(self, at: int) -> None:

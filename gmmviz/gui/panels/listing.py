@@ -7,7 +7,8 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QWidget
 
-from gmmviz.gui.widgets import column, label, plain_table, row, tip_text
+from gmmviz.gui.layouts import column, row
+from gmmviz.gui.widgets import fit_rows, label, plain_table, tip_text
 from gmmviz.scene.theme import Theme
 
 
@@ -34,8 +35,7 @@ class Listing(QWidget):
             self.table.cellActivated.connect(lambda at, _column: picked(at))
         self._most_rows = most_rows
         self._shown: object = None
-        self.top = row(self.heading)
-        self.top.setStretch(0, 1)
+        self.top = row(self.heading, grow=self.heading)
         self.setLayout(column(self.top, self.table))
         self.hide()
 
@@ -61,15 +61,12 @@ class Listing(QWidget):
             table.setCurrentCell(-1 if current is None else current, 0)
         if (first := table.horizontalHeaderItem(0)) is not None:
             first.setTextAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
-        height = table.fontMetrics().height() + 5
-        table.verticalHeader().setDefaultSectionSize(height)
+        widest = 6 * (table.fontMetrics().height() + 5)
         table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         for place, title in enumerate(header):
             texts = (title, *(entry.cells[place] for entry in entries))
-            table.setColumnWidth(place, min(max(map(table.fontMetrics().horizontalAdvance, texts)), 6 * height) + 14)
+            table.setColumnWidth(place, min(max(map(table.fontMetrics().horizontalAdvance, texts)), widest) + 14)
         if header and len(header) <= 7:
             table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         bar = table.horizontalScrollBar().sizeHint().height() * (len(header) > 7)
-        table.setFixedHeight(
-            min(len(entries), self._most_rows) * height + table.horizontalHeader().sizeHint().height() + 4 + bar
-        )
+        fit_rows(table, min(len(entries), self._most_rows), bar)

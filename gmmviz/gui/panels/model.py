@@ -1,29 +1,19 @@
 """The Model tab: K, covariance and start, then the components and whatever there is to say about them."""
 
 from collections.abc import Mapping
+from functools import partial
 
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QFormLayout, QMenu, QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
 from gmmviz.gui.components.groups import GroupsPanel
 from gmmviz.gui.components.table import ComponentTable
+from gmmviz.gui.layouts import GAP, column, form, holder, reveal, row
 from gmmviz.gui.panels.advanced import Advanced
 from gmmviz.gui.panels.covariance import CovarianceChoice
 from gmmviz.gui.panels.findings import Findings
 from gmmviz.gui.panels.results import Agreement, Optima
-from gmmviz.gui.widgets import (
-    GAP,
-    action_button,
-    button,
-    choice,
-    column,
-    label,
-    put,
-    reveal,
-    row,
-    tick_box,
-    whole_number,
-)
+from gmmviz.gui.widgets import action_button, button, choice, label, named, put, tick_box, whole_number
 from gmmviz.language import _
 from gmmviz.model.mixture import MOST_COMPONENTS
 from gmmviz.model.options import changed_options
@@ -42,14 +32,10 @@ class ModelPanel(QWidget):
     def __init__(self, bench: Bench, actions: Mapping[str, QAction], component_menu: QMenu) -> None:
         super().__init__()
         self._bench, self._actions = bench, actions
-        self._k = whole_number(
-            _("Components"),
-            _("K, the number of Gaussians"),
-            1,
-            MOST_COMPONENTS,
-            lambda k: bench.edit(_("Change K"), edits.with_k, k),
+        change_k = partial(bench.edit, _("Change K"), edits.with_k)
+        self._k = named(
+            "k", whole_number(_("Components"), _("K, the number of Gaussians"), 1, MOST_COMPONENTS, change_k)
         )
-        self._k.setObjectName("k")
         self._covariance = CovarianceChoice(bench)
         self._start = choice(
             _("Start"),
@@ -57,20 +43,16 @@ class ModelPanel(QWidget):
             ((START_NAMES[kind], kind) for kind in STARTS),
             lambda kind: bench.edit(_("Change start"), edits.with_start, start=kind),
         )
-        self._starting = QWidget()
-        self._starting.setLayout(starting := row(self._start, action_button(actions["new_start"])))
-        starting.setStretch(0, 1)
-        self._settings = settings = QFormLayout()
-        settings.setSpacing(GAP)
-        settings.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        self._starting = holder(row(self._start, action_button(actions["new_start"]), grow=self._start))
         self._find = action_button(actions["find_groups"])
-        settings.addRow(label(_("Components")), size := row(self._k, self._find))
-        size.setStretch(0, 1)
         self._k_means = tick_box(_("k-means"), actions["k_means"].toolTip(), lambda _on: actions["k_means"].trigger())
         self._k_means.setObjectName("use_k_means")
-        settings.addRow(label(_("Covariance")), self._covariance)
-        settings.addRow(label(_("Method")), self._k_means)
-        settings.addRow(label(_("Start")), self._starting)
+        self._settings = form(
+            (_("Components"), row(self._k, self._find, grow=self._k)),
+            (_("Covariance"), self._covariance),
+            (_("Method"), self._k_means),
+            (_("Start"), self._starting),
+        )
         use_errors = actions["use_errors"]
         self._errors = tick_box(
             use_errors.text(), _("Fit the true values that lie beneath the errors"), lambda _on: use_errors.trigger()
@@ -78,22 +60,15 @@ class ModelPanel(QWidget):
         self._errors.setObjectName("errors")
         self._errors.hide()
         self._components = ComponentTable(bench, component_menu)
-        self._parts = (
-            GroupsPanel(bench),
-            self._components,
-            Findings(bench),
-            Optima(bench),
-            Agreement(bench),
-        )
+        self._parts = (GroupsPanel(bench), self._components, Findings(bench), Optima(bench), Agreement(bench))
         self._advanced: Advanced | None = None
         self._unfold = button(_("Advanced"), _("Variations of EM, and the bootstrap"), self.toggle_advanced, False)
         self._in_use = label(tone="muted", wrap=True)
         self._unfold.setObjectName("advanced")
         self._by_class = label(BY_CLASS, "muted", wrap=True)
         self._by_class.hide()
-        advanced = row(self._unfold, self._in_use)
-        advanced.setStretch(1, 1)
-        self._layout = column(settings, self._errors, self._by_class, *self._parts, advanced, None, margin=GAP)
+        advanced = row(self._unfold, self._in_use, grow=self._in_use)
+        self._layout = column(self._settings, self._errors, self._by_class, *self._parts, advanced, None, margin=GAP)
         self.setLayout(self._layout)
 
     def toggle_advanced(self, show: bool = False) -> None:
@@ -109,7 +84,7 @@ class ModelPanel(QWidget):
     def refresh(self) -> None:
         document = self._bench.document
         method = document.method
-        by_class = document.run is not None and document.run.class_of is not None
+        by_class = document.class_of is not None
         put(self._k, document.mixture.k if by_class and document.mixture else document.k)
         self._k.setEnabled(not by_class)
         self._find.setVisible(document.data.rows >= LEAST_ROWS_FOR_GROUPS and not by_class)

@@ -2,7 +2,8 @@
 
 from PySide6.QtWidgets import QFrame, QProgressBar, QWidget
 
-from gmmviz.gui.widgets import GAP, button, described, key_name, label, row, without_flags
+from gmmviz.gui.layouts import GAP, row
+from gmmviz.gui.widgets import button, described, key_name, label, named, restyle, without_flags
 from gmmviz.language import _
 from gmmviz.workbench.bench import Bench, Notice
 
@@ -14,20 +15,10 @@ class NoticeCard(QFrame):
         super().__init__(over)
         self._bench, self._over = bench, over
         self._shown: Notice | None = None
-        self._text = label(wrap=True)
-        self._text.setObjectName("notice")
-        self._offer = button(_("Accept"), _("Do as the message offers"), self._accept)
-        self._offer.setObjectName("notice_offer")
-        layout = row(
-            self._text,
-            self._offer,
-            button(
-                _("Close"), _("Close this message ({key})").format(key=key_name("Esc")), self._close, outlined=False
-            ),
-            margin=GAP,
-        )
-        layout.setStretchFactor(self._text, 1)
-        self.setLayout(layout)
+        self._text = named("notice", label(wrap=True))
+        self._offer = named("notice_offer", button(_("Accept"), _("Do as the message offers"), self._accept))
+        close = button(_("Close"), _("Close this message ({key})").format(key=key_name("Esc")), self._close, False)
+        self.setLayout(row(self._text, self._offer, close, margin=GAP, grow=self._text))
         self.hide()
 
     def _close(self) -> None:
@@ -44,8 +35,7 @@ class NoticeCard(QFrame):
             self._text.setText(without_flags(notice.text))
             self._offer.setVisible(notice.offer is not None)
             self._offer.setText(notice.offer[0] if notice.offer else "")
-            self.setProperty("card", "warning" if notice.problem else "true")
-            self.style().polish(self)
+            restyle(self, "card", "warning" if notice.problem else "true")
         self._shown = notice
         if notice is not None:
             width = min(self._over.width() - 4 * GAP, 44 * self.fontMetrics().height())
@@ -60,14 +50,12 @@ class TaskProgress(QWidget):
         super().__init__()
         self._bench = bench
         self._title = label()
-        self._bar = described(QProgressBar(), _("Progress"), _("How far the work has got"))
-        self._bar.setTextVisible(False)
+        self._bar = described(QProgressBar(textVisible=False), _("Progress"), _("How far the work has got"))
         self._bar.setFixedWidth(120)
-        self._cancel = cancel = button(
-            _("Cancel"), _("Stop this work ({key})").format(key=key_name("Esc")), bench.cancel_tasks, outlined=False
-        )
-        cancel.setStyleSheet("padding: 0 4px")
-        self.setLayout(row(self._title, self._bar, cancel))
+        tip = _("Stop this work ({key})").format(key=key_name("Esc"))
+        self._cancel = button(_("Cancel"), tip, bench.cancel_tasks, outlined=False)
+        self._cancel.setStyleSheet("padding: 0 4px")
+        self.setLayout(row(self._title, self._bar, self._cancel))
         self.hide()
 
     def refresh(self) -> None:

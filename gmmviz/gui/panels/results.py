@@ -79,8 +79,8 @@ class Agreement(Listing):
 
     def refresh(self) -> None:
         bench, document = self._bench, self._bench.document
-        data, step, by_class = document.data, document.step, document.run and document.run.class_of
-        if step is None or step.mixture.k == 1 or not document.half or data.label_column is None or by_class:
+        data, step = document.data, document.step
+        if step is None or step.mixture.k == 1 or not document.half or data.label_column is None or document.class_of:
             self.fill((), (), bench.theme)
         elif bench.player.running or bench.in_gesture:
             self.setEnabled(False)

@@ -9,8 +9,9 @@ from PySide6.QtWidgets import QApplication, QHeaderView, QTableView, QWidget
 
 from gmmviz.data.column import number_text
 from gmmviz.errors import InputError
+from gmmviz.gui.layouts import GAP, column, row
 from gmmviz.gui.spreadsheet import Cells, Index, Spreadsheet
-from gmmviz.gui.widgets import GAP, button, column, label, plain_table, row, tip_text
+from gmmviz.gui.widgets import button, label, named, plain_table, tip_text
 from gmmviz.language import _, ngettext
 from gmmviz.workbench import rows
 from gmmviz.workbench.bench import Bench
@@ -142,8 +143,7 @@ class RowsPanel(QWidget):
         table.selectionModel().currentChanged.connect(self._select)
         table.pressed.connect(self._select)
         table.installEventFilter(self)
-        add = button(_("New row"), _("Go to the last line, to type a new point"), self.start_new_row)
-        add.setObjectName("new_row")
+        add = named("new_row", button(_("New row"), _("Go to the last line, to type a new point"), self.start_new_row))
         self._delete = button("", _("Delete the selected rows. Hold Shift to select several."), self._delete_rows)
         self._delete.setObjectName("delete_rows")
         self.setLayout(column(row(add, self._delete, None), table, label(tip, "muted", wrap=True), margin=GAP))

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QTabWidget, QWidget
+from PySide6.QtWidgets import QTabWidget
 
-from gmmviz.gui.widgets import column, control, key_name, scrolling, tip_text
+from gmmviz.gui.layouts import column, holder, scrolling
+from gmmviz.gui.widgets import control, key_name, tip_text
 from gmmviz.language import _
 
 
@@ -17,7 +18,7 @@ class Tab:
     title: str
     tip: str
     build: Callable[[], Any]  # a widget with `refresh()`
-    applies: Callable[[], bool] | None = None  # for an occasional tab: whether it has anything to show
+    applies: Callable[[Any], bool] | None = None  # whether to show an occasional tab, given its panel if it is built
 
 
 class SideTabs(QTabWidget):
@@ -32,9 +33,7 @@ class SideTabs(QTabWidget):
         control(self.tabBar(), _("Side panel"), tip).setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.tabBar().setDrawBase(False)
         for tab in tabs:
-            page = QWidget()
-            page.setLayout(column())
-            self.setTabToolTip(self.addTab(page, tab.title), tip_text(tab.tip))
+            self.setTabToolTip(self.addTab(holder(column()), tab.title), tip_text(tab.tip))
         self.currentChanged.connect(lambda _unused: self.refresh())
 
     @property
@@ -59,9 +58,12 @@ class SideTabs(QTabWidget):
         shown = [at for at in range(self.count()) if self.isTabVisible(at)]
         self.setCurrentIndex(shown[(shown.index(self.currentIndex()) + 1) % len(shown)])
 
+    def _applies(self, tab: Tab) -> bool:
+        return tab.applies is not None and tab.applies(self._panels.get(self._tabs.index(tab)))
+
     def refresh(self) -> None:
         self._occasional.sort(key=lambda tab: tab.name != self.current_name)
-        wanted = (tab for tab in self._occasional if tab.name == self.current_name or (tab.applies and tab.applies()))
+        wanted = (tab for tab in self._occasional if tab.name == self.current_name or self._applies(tab))
         occasional = next(wanted, None)
         for at, tab in enumerate(self._tabs):
             if (visible := tab.applies is None or tab is occasional) != self.isTabVisible(at):

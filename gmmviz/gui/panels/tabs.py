@@ -12,10 +12,6 @@ from gmmviz.workbench.bench import Bench
 
 
 def tabs_of(bench: Bench, commands: Commands, canvas: Canvas, start_lesson: Callable[..., object]) -> list[Tab]:
-    classes_panel: Any = None
-    rows_panel: Any = None
-    recorder: Any = None
-
     def model() -> Any:
         return ModelPanel(bench, commands.actions, commands.menus["component"])
 
@@ -32,35 +28,28 @@ def tabs_of(bench: Bench, commands: Commands, canvas: Canvas, start_lesson: Call
     def classes() -> Any:
         from gmmviz.gui.classes.panel import ClassesPanel
 
-        nonlocal classes_panel
-        classes_panel = ClassesPanel(bench, canvas)
-        return classes_panel
+        return ClassesPanel(bench, canvas)
 
     def rows() -> Any:
         from gmmviz.gui.panels.rows import RowsPanel
 
-        nonlocal rows_panel
-        rows_panel = RowsPanel(bench)
-        return rows_panel
+        return RowsPanel(bench)
 
     def lesson() -> Any:
         from gmmviz.gui.lessons.recorder import Recorder
 
-        nonlocal recorder
-        recorder = Recorder(bench, start_lesson)
-        return recorder
+        return Recorder(bench, start_lesson)
 
-    def has_classes() -> bool:
+    def has_classes(panel: Any) -> bool:
         """Once opened, the tab stays until other data is."""
-        run = bench.document.run
-        opened = classes_panel is not None and classes_panel.identity is bench.document.identity
-        return opened or canvas.brush is not None or (run is not None and run.class_of is not None)
+        opened = panel is not None and panel.identity is bench.document.identity
+        return opened or canvas.brush is not None or bench.document.class_of is not None
 
     return [
         Tab("model", _("Model"), _("Settings and components"), model),
         Tab("working", _("Working"), _("The formulas and numbers behind each half-step"), working),
         Tab("choose_k", _("Choose K"), _("Compare numbers of components"), choose_k),
         Tab("classes", _("Classes"), _("One mixture per class, and speakers"), classes, has_classes),
-        Tab("rows", _("Rows"), _("See, type and delete rows of the data"), rows, lambda: rows_panel is not None),
-        Tab("lesson", _("Lesson"), _("Record a lesson of your own"), lesson, lambda: recorder is not None),
+        Tab("rows", _("Rows"), _("See, type and delete rows of the data"), rows, lambda panel: panel is not None),
+        Tab("lesson", _("Lesson"), _("Record a lesson of your own"), lesson, lambda panel: panel is not None),
     ]

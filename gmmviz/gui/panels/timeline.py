@@ -68,7 +68,8 @@ class Timeline(FrameView):
         lines = area.bottom() - height / 2, area.top() + height / 2
         for y, right in product(lines, (area.right() - 4, playhead - 8)):
             x = np.arange(right - width - 6, right + 6)
-            crossed = any((abs(np.interp(x, *curve, np.inf, np.inf) - y) < height / 2 + 1).any() for curve in curves)
+            heights = np.array([np.interp(x, curve[0], curve[1], np.inf, np.inf) for curve in curves])
+            crossed = (abs(heights - y) < height / 2 + 1).any()
             if x[0] > area.left() and not (crossed or x[0] < playhead < x[-1]):
                 return [Text(right, y, words, colour, "right")]
         return []

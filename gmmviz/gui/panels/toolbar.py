@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QSizePolicy, QToolBar, QToolButton, QWidget
 
 from gmmviz.gui.menus import Commands
 from gmmviz.gui.style import themed_icon
-from gmmviz.gui.widgets import action_button, button
+from gmmviz.gui.widgets import action_button, menu_button
 from gmmviz.language import _
 from gmmviz.workbench.bench import Bench
 
@@ -35,9 +35,7 @@ class Toolbar(QToolBar):
         self._add_menu("export", _("Export"), _("Export parameters, rows, figures or a report"), "export")
 
     def _add_menu(self, name: str, text: str, tip: str, picture: str) -> None:
-        made = button(f"{text} ▾", tip, outlined=False)
-        made.setMenu(self._menus[name])
-        made.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        made = menu_button(text, tip, self._menus[name])
         made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self._icons[made] = picture
         self.addWidget(made)

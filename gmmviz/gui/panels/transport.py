@@ -4,9 +4,10 @@ from collections.abc import Mapping
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QSlider, QWidget
+from PySide6.QtWidgets import QWidget
 
-from gmmviz.gui.widgets import GAP, action_button, control, label, put, row
+from gmmviz.gui.layouts import GAP, row
+from gmmviz.gui.widgets import action_button, label, put, slider
 from gmmviz.language import _
 from gmmviz.workbench.bench import Bench
 from gmmviz.workbench.player import MAX_SPEED, SPEEDS
@@ -24,16 +25,11 @@ class Transport(QWidget):
         self._half, self._best = half, action_button(actions["best_fit"])
         self._spare_words = (reset, back)
         self._run.setProperty("accent", True)
-        self._speed = control(
-            QSlider(Qt.Orientation.Horizontal), _("Speed"), _("From one iteration in two seconds to full speed")
-        )
-        self._speed.setRange(0, len(SPEEDS) - 1)
-        self._speed.setPageStep(1)
+        tip = _("From one iteration in two seconds to full speed")
+        self._speed = slider(_("Speed"), tip, 0, len(SPEEDS) - 1, lambda at: setattr(bench.player, "speed", SPEEDS[at]))
         self._speed.setFixedWidth(80)
-        self._speed.valueChanged.connect(lambda place: setattr(bench.player, "speed", SPEEDS[place]))
         self._rate = label(tone="muted")
-        layout = row(reset, back, half, step, self._run, self._speed, self._rate, self._best)
-        layout.setSpacing(GAP // 2)
+        layout = row(reset, back, half, step, self._run, self._speed, self._rate, self._best, spacing=GAP // 2)
         layout.insertSpacing(5, GAP)
         self.setLayout(layout)
 

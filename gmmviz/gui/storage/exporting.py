@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication, QWidget
@@ -19,6 +18,7 @@ from gmmviz.scene.scene import Scene
 from gmmviz.scene.theme import LIGHT, Theme
 from gmmviz.workbench.bench import Bench
 from gmmviz.workbench.document import Document
+from gmmviz.workbench.fits import fit_of
 from gmmviz.workbench.jobs import Report
 from gmmviz.workbench.picture import Focus, scene_of
 
@@ -33,10 +33,15 @@ def stem_of(document: Document) -> str:
     return re.sub(r"[^\w.-]+", "-", Path(document.data.table.name).stem) or "points"
 
 
-def _fit(document: Document) -> Any:
-    from gmmviz.workbench.fits import fit_of
+def start_copying(bench: Bench, make: Callable[[], str | QImage], message: str) -> None:
+    """Make text or a picture in the background, put it on the clipboard, and say so."""
 
-    return fit_of(document)
+    def on_result(made: str | QImage) -> None:
+        clipboard = QApplication.clipboard()
+        clipboard.setText(made) if isinstance(made, str) else clipboard.setImage(made)
+        bench.notify(message)
+
+    bench.start_task(_("Copying"), lambda report: make(), on_result=on_result, kind="export")
 
 
 class Exporter:
@@ -59,7 +64,7 @@ class Exporter:
         def write(document: Document, path: Path, report: Report) -> None:
             from gmmviz.files.parameters import save_parameters
 
-            save_parameters(_fit(document), path, rows=rows)
+            save_parameters(fit_of(document), path, rows=rows)
 
         if rows:
             self._save(_("Export a script with the data"), "-with-data.py", SCRIPT_KINDS, write)
@@ -69,23 +74,19 @@ class Exporter:
     def copy_parameters(self, kind: str) -> None:
         document = self._bench.document
 
-        def work(report: Report) -> str:
+        def make() -> str:
             from gmmviz.files.parameters import parameters_text
 
-            return parameters_text(_fit(document), kind)
+            return parameters_text(fit_of(document), kind)
 
-        def on_result(text: str) -> None:
-            QApplication.clipboard().setText(text)
-            self._bench.notify(_("Copied the parameters."))
-
-        self._bench.start_task(_("Copying"), work, on_result=on_result, kind="export")
+        start_copying(self._bench, make, _("Copied the parameters."))
 
     def rows(self) -> None:
         def write(document: Document, path: Path, report: Report) -> None:
             from gmmviz.files.rows import save_labelled_rows
 
             data = document.data
-            fit = _fit(document)
+            fit = fit_of(document)
             expected = bool(data.points.incomplete) or fit.deconvolved
             save_labelled_rows(data.table, fit, path, expected=expected, progress=report)
 
@@ -123,16 +124,12 @@ class Exporter:
     def copy_figure(self) -> None:
         document = self._bench.document
 
-        def work(report: Report) -> bytes:
+        def make() -> QImage:
             from gmmviz.figures.figure import figure_bytes
 
-            return figure_bytes(self._scene(document), "png", dpi=200)
+            return QImage.fromData(figure_bytes(self._scene(document), "png", dpi=200))
 
-        def on_result(png: bytes) -> None:
-            QApplication.clipboard().setImage(QImage.fromData(png))
-            self._bench.notify(_("Copied the figure."))
-
-        self._bench.start_task(_("Copying"), work, on_result=on_result, kind="export")
+        start_copying(self._bench, make, _("Copied the figure."))
 
     def animation(self, page: bool = False) -> None:
         """With `page`, as a web page."""
@@ -152,7 +149,7 @@ class Exporter:
             from gmmviz.figures.report import save_report
             from gmmviz.workbench.application import samples_of
 
-            fit = _fit(document)
+            fit = fit_of(document)
             if fit.sweep is not None:
                 for sweep in finish_reported(document.data.points, fit.sweep, fit.covariance, document.seed):
                     report(sweep.done)

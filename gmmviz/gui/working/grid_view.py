@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QResizeEvent
-from PySide6.QtWidgets import QApplication, QHeaderView, QMenu, QTableView, QToolButton, QWidget
+from PySide6.QtWidgets import QHeaderView, QTableView, QWidget
 
 from gmmviz.explain.sheets.sheet import (
     MOST_COPIED_ROWS,
@@ -17,8 +17,10 @@ from gmmviz.explain.sheets.sheet import (
     cell_text,
     copied_text,
 )
+from gmmviz.gui.layouts import column, row
+from gmmviz.gui.storage.exporting import start_copying
 from gmmviz.gui.style import swatch
-from gmmviz.gui.widgets import button, column, label, plain_table, row, tip_text
+from gmmviz.gui.widgets import label, menu_button, plain_table, tip_text
 from gmmviz.language import _, ngettext
 from gmmviz.scene.theme import rgba
 from gmmviz.workbench.bench import Bench
@@ -120,13 +122,6 @@ _READERS: dict[int, Any] = {
 }
 
 
-def menu_button(text: str, tip: str) -> tuple[QToolButton, QMenu]:
-    made = button(f"{text} ▾", tip, outlined=False)
-    made.setMenu(menu := QMenu(made))
-    made.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-    return made, menu
-
-
 class GridView(QWidget):
     def __init__(self, bench: Bench) -> None:
         super().__init__()
@@ -147,16 +142,11 @@ class GridView(QWidget):
         table.pressed.connect(self._pick)
         table.selectionModel().currentChanged.connect(self._move)
         tip = _("Copy this table, of up to {rows:,} rows, to the digits chosen").format(rows=MOST_COPIED_ROWS)
-        copy, menu = menu_button(_("Copy"), tip)
+        copy = menu_button(_("Copy"), tip)
         for kind, name in FORMATS.items():
-            action = menu.addAction(_("As {format}").format(format=name), partial(self._copy, kind))
+            action = copy.menu().addAction(_("As {format}").format(format=name), partial(self._copy, kind))
             action.setObjectName(f"copy_table_{kind}")
-        top = row(self._title, copy)
-        top.setSpacing(0)
-        top.setStretch(0, 1)
-        layout = column(top, table)
-        layout.setSpacing(2)
-        self.setLayout(layout)
+        self.setLayout(column(row(self._title, copy, spacing=0, grow=self._title), table, spacing=2))
 
     def show_grid(self, grid: Grid | None, digits: int | None) -> None:
         """With no `digits`, as many are shown as fit."""
@@ -196,18 +186,12 @@ class GridView(QWidget):
     def _copy(self, kind: str) -> None:
         grid, digits = self._model.grid, self._digits or USUAL_DIGITS
 
-        def copied(text: str) -> None:
-            QApplication.clipboard().setText(text)
-            message = ngettext(
-                "Copied {rows:,} row as {format}, to {digits} digits.",
-                "Copied {rows:,} rows as {format}, to {digits} digits.",
-                grid.rows,
-            )
-            self._bench.notify(message.format(rows=grid.rows, format=FORMATS[kind], digits=digits))
-
-        self._bench.start_task(
-            _("Copying"), lambda report: copied_text(grid, kind, digits), on_result=copied, kind="export"
-        )
+        message = ngettext(
+            "Copied {rows:,} row as {format}, to {digits} digits.",
+            "Copied {rows:,} rows as {format}, to {digits} digits.",
+            grid.rows,
+        ).format(rows=grid.rows, format=FORMATS[kind], digits=digits)
+        start_copying(self._bench, lambda: copied_text(grid, kind, digits), message)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit()

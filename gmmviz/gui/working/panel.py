@@ -18,9 +18,10 @@ from gmmviz.explain.sheets.samples import sample_sheet
 from gmmviz.explain.sheets.sheet import USUAL_DIGITS, Sheet, cell_text
 from gmmviz.explain.typesetting import Formula, typeset
 from gmmviz.gui.dialogs.paths import settings
-from gmmviz.gui.widgets import GAP, button, column, described, label, row
+from gmmviz.gui.layouts import GAP, column, holder, row
+from gmmviz.gui.widgets import button, described, label, menu_button, named
 from gmmviz.gui.working.formula import Formulas
-from gmmviz.gui.working.grid_view import GridView, menu_button
+from gmmviz.gui.working.grid_view import GridView
 from gmmviz.language import _, pgettext
 from gmmviz.workbench import analyses
 from gmmviz.workbench.bench import Bench
@@ -53,7 +54,7 @@ class WorkingPanel(QWidget):
     def __init__(self, bench: Bench) -> None:
         super().__init__()
         self.setObjectName("working")
-        self.page = "Point" if self._samples(bench) is None else "Sample"
+        self.page = "Point" if bench.focus.samples_of(bench.document.mixture) is None else "Sample"
         self._bench = bench
         self._digits: int | None = None
         self._notation = saved if (saved := str(settings().value("notation"))) in NOTATIONS else "bishop"
@@ -65,7 +66,7 @@ class WorkingPanel(QWidget):
         self._lay_out()
 
     def _lay_out(self) -> None:
-        group, switch = QButtonGroup(self), row()
+        group, switch = QButtonGroup(self), row(spacing=0)
         self._switch = {page: button(*PAGES[page][:2], partial(self.show_page, page), False) for page in PAGES}
         for page, each in self._switch.items():
             each.setObjectName(f"page_{page}")
@@ -73,15 +74,12 @@ class WorkingPanel(QWidget):
             each.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
             group.addButton(each)
             switch.addWidget(each, len(each.text()) + 3)
-        switch.setSpacing(0)
         tip = _("Type a number for each column, or ? for a missing one, then Enter")
-        self._field = described(QLineEdit(), pgettext("data point", "Point"), tip)
-        self._field.setObjectName("typed_point")
+        self._field = named("typed_point", described(QLineEdit(), pgettext("data point", "Point"), tip))
         self._field.returnPressed.connect(self._take_point)
         self._problem = label(tone="warning", wrap=True)
         self._problem.hide()
-        self._entry = QWidget()
-        self._entry.setLayout(column(row(self._field), self._problem))
+        self._entry = holder(column(self._field, self._problem))
         text = _("Draw {count} points").format(count=analyses.SAMPLES)
         self._draw = button(text, _("Sample from the model"), partial(analyses.sample, self._bench))
         self._draw.setObjectName("draw_samples")
@@ -100,18 +98,12 @@ class WorkingPanel(QWidget):
             for _part in range(MOST_DERIVATION_PARTS)
         ]
         self._grids = [GridView(self._bench) for _grid in range(MOST_GRIDS)]
-        self._options = QWidget()
-        self._options.setLayout(options := row(self._derive, self._stage, None, *self._menus()))
-        options.setSpacing(0)
+        self._options = holder(row(self._derive, self._stage, None, *self._menus(), spacing=0))
         heading, lead, verdict, subject, notes = self._texts.values()
-        self.setLayout(
-            column(
-                *(switch, self._entry, heading, lead, self._rule, self._options, self._draw),
-                *(widget for part in self._derivation for widget in part),
-                *(self._grids[0], verdict, *self._grids[1:], subject, self._worked, notes, None),
-                margin=GAP,
-            )
-        )
+        top = (switch, self._entry, heading, lead, self._rule, self._options, self._draw)
+        derivation = (widget for part in self._derivation for widget in part)
+        results = (self._grids[0], verdict, *self._grids[1:], subject, self._worked, notes)
+        self.setLayout(column(*top, *derivation, *results, None, margin=GAP))
 
     def _menus(self) -> list[QWidget]:
         notations = {f"notation_{key}": (notation.title, key) for key, notation in NOTATIONS.items()}
@@ -126,12 +118,6 @@ class WorkingPanel(QWidget):
                 self._set_digits,
             ),
         ]
-
-    @staticmethod
-    def _samples(bench: Bench) -> Any:
-        """The sampled points and their components, if they came from the mixture on show."""
-        samples = bench.focus.samples
-        return samples[1:] if samples is not None and samples[0] is bench.document.mixture else None
 
     def show_page(self, page: str) -> None:
         self._follow()  # first, so that it does not turn the page again
@@ -198,11 +184,11 @@ class WorkingPanel(QWidget):
             row_weights=data.weights,
             transformed=data.transform is not None,
             names=tuple(map(document.name_of, range(mixture.k if mixture else 0))),
-            classes=run.class_of if run else None,
+            classes=document.class_of,
             component=focus.component,
             row=focus.row,
             probe=focus.probe,
-            samples=self._samples(self._bench),
+            samples=focus.samples_of(mixture),
             notation=NOTATIONS[self._notation],
             digits=self._digits or USUAL_DIGITS,
             derivation=self._derived,
@@ -223,7 +209,7 @@ class WorkingPanel(QWidget):
         if first or document.data is not before.data:
             self._field.setPlaceholderText(", ".join(document.data.outputs))
         if first or focus.probe is not was.probe or focus.row != was.row:
-            point = focus.probe if focus.row is None else document.data.values[focus.row]
+            point = focus.point(document.data)
             digits = max(self._digits or 0, USUAL_DIGITS)
             self._field.setText("" if point is None else ", ".join(cell_text(cell, digits) for cell in point.tolist()))
             self._field.setCursorPosition(0)
@@ -251,8 +237,8 @@ def _choices(
     title: str, tip: str, items: dict[str, tuple[str, Any]], current: object, chosen: Callable[[Any], None]
 ) -> QWidget:
     """A button with a menu of exclusive choices. `items` has each one's text and value under its object name."""
-    made, menu = menu_button(title, tip)
-    group = QActionGroup(menu)
+    made = menu_button(title, tip)
+    group = QActionGroup(menu := made.menu())
     for name, (text, value) in items.items():
         action = group.addAction(menu.addAction(text, partial(chosen, value)))
         action.setObjectName(name)

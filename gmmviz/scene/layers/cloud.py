@@ -36,8 +36,7 @@ def cloud(
     """`points` (n, 2) are the places of the scene's `rows`, or of all. `largest` limits a marker's diameter."""
 
     def lay_out() -> tuple[Any, Integers, Observations]:
-        x, y = points.T
-        inside = (x >= limits.left) & (x <= limits.right) & (y >= limits.bottom) & (y <= limits.top)
+        inside = limits.holds(points)
         count = int(np.count_nonzero(inside))
         if count <= viewport.most_dots:
             layout: Any = points[inside]
@@ -45,15 +44,12 @@ def cloud(
         else:
             from gmmviz.scene.layers.raster import Raster
 
-            shape = (
-                max(round(viewport.height * viewport.pixel_ratio), 1),
-                max(round(viewport.width * viewport.pixel_ratio), 1),
-            )
+            height, width = (max(round(side * viewport.pixel_ratio), 1) for side in (viewport.height, viewport.width))
             diameter = diameter_for(count, viewport)
             radius = 0.5 if diameter <= 1 and viewport.pixel_ratio <= 2 else diameter * viewport.pixel_ratio / 2
             places = None if count == len(points) else np.flatnonzero(inside)
             visible = np.ascontiguousarray(points) if places is None else points.take(places, axis=0)
-            layout = Raster.of(visible, limits, shape, radius, viewport.pixel_ratio)
+            layout = Raster.of(visible, limits, (height, width), radius, viewport.pixel_ratio)
             shown = layout.owners if places is None else places[layout.owners]
         shown = shown if rows is None else rows[shown]
         return layout, shown, scene.observed(shown)

@@ -11,13 +11,11 @@ from gmmviz.language import _
 from gmmviz.model.mixture import Mixture
 from gmmviz.scene.colours import blend
 from gmmviz.scene.frame import Dots, Limits, Line, Shape, Text
-from gmmviz.scene.labels import AROUND, Labels, shortened
+from gmmviz.scene.labels import AROUND, Anchors, Labels, shortened
 from gmmviz.scene.layers.cloud import plain_dots
 from gmmviz.scene.scene import Scene
 from gmmviz.scene.theme import Colour, rgba
 from gmmviz.scene.viewport import Viewport
-
-Anchors = list[tuple[Floats, tuple[int, int]]]  # places for a label, each with the side on which it goes
 
 _ANGLES = np.linspace(0, 2 * np.pi, 97)
 CIRCLE = np.column_stack((np.cos(_ANGLES), np.sin(_ANGLES)))
@@ -121,13 +119,8 @@ def mean_marks(scene: Scene, places: Floats, weights: Floats, labels: Labels) ->
     if moved.any():
         marks.append(Line(joined(np.stack((places, discs), axis=1)[moved]), rgba(theme.muted)))
         marks.append(replace(plain_dots(places[moved], theme.ink, 12), symbol="cross", rim=rgba(theme.canvas)))
-    layers = np.array(
-        [
-            (rgba(theme.canvas), _mixed(theme.ink, theme.canvas, part), colour)
-            for part, colour in zip(fading, colours, strict=True)
-        ],
-        dtype=np.uint8,
-    )
+    rims = [_mixed(theme.ink, theme.canvas, part) for part in fading]
+    layers = np.array([(rgba(theme.canvas), *pair) for pair in zip(rims, colours, strict=True)], dtype=np.uint8)
     marks.append(Dots(discs.repeat(3, axis=0), layers.reshape(-1, 4), np.tile(BADGE_PIXELS + _BADGE_RIMS, len(discs))))
     for k, ((x, y), (red, green, blue, _opacity)) in enumerate(zip(discs.tolist(), colours, strict=True)):
         bright = 0.3 * red + 0.59 * green + 0.11 * blue > 140
@@ -148,8 +141,7 @@ def names(scene: Scene, anchors: Sequence[Anchors], weights: Floats, labels: Lab
         if name and (owners == owner).any():
             k = int(np.where(owners == owner, weights, -1).argmax())
             text = Text(0, 0, shortened(name, LONGEST_NAME), inked(scene, k), size=1.1, bold=True, backing=backing)
-            tried = (labels.beside(replace(text, x=x, y=y), 3, [side]) for (x, y), side in anchors[k])
-            texts += next(filter(None, tried), [])
+            texts += labels.beside_any(text, 3, anchors[k])
     return texts
 
 

@@ -140,7 +140,6 @@ class ErrorLayer:
 
     def _barred(self, measured: Floats, limits: Limits) -> tuple[Integers, bool]:
         """The rows in view that get bars, and whether that is all of them."""
-        x, y = measured.T
-        rows = np.flatnonzero((x >= limits.left) & (x <= limits.right) & (y >= limits.bottom) & (y <= limits.top))
+        rows = np.flatnonzero(limits.holds(measured))
         most = MOST_BARS if self.axes.shape[1] == 2 else MOST_RUG_BARS
         return rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).round().astype(int)], len(rows) <= most

@@ -6,13 +6,11 @@ from gmmviz.arrays import Floats
 from gmmviz.language import _
 from gmmviz.model.mixture import Mixture
 from gmmviz.scene.frame import Line, Shape, Text
-from gmmviz.scene.labels import ABOVE, AROUND, BELOW, LEFT, RIGHT, Labels, shortened
+from gmmviz.scene.labels import ABOVE, AROUND, BELOW, LEFT, RIGHT, Anchors, Labels, shortened
 from gmmviz.scene.layers.contours import Grid
 from gmmviz.scene.layers.ellipses import LONGEST_NAME, inked, joined, outlines
 from gmmviz.scene.scene import Scene
 from gmmviz.scene.theme import rgba
-
-Side = tuple[int, int]
 
 MASS = 0.95
 SIDES = (ABOVE, BELOW, RIGHT, LEFT)
@@ -59,9 +57,6 @@ def group_curves(scene: Scene, x: Floats, heights: Floats, base: float, labels: 
     return shapes
 
 
-def _title(scene: Scene, member: int, title: str, places: list[tuple[Floats, Side]], labels: Labels) -> list[Text]:
+def _title(scene: Scene, member: int, title: str, places: Anchors, labels: Labels) -> list[Text]:
     words, colour, backing = shortened(title, LONGEST_NAME), inked(scene, member), rgba(scene.theme.canvas, 0.7)
-    for (x, y), side in places:
-        if placed := labels.beside(Text(x, y, words, colour, size=1.1, bold=True, backing=backing), 5, [side]):
-            return placed
-    return []
+    return labels.beside_any(Text(0, 0, words, colour, size=1.1, bold=True, backing=backing), 5, places)

@@ -18,7 +18,7 @@ from gmmviz.scene.labels import SUBSCRIPTS, Labels, shortened
 from gmmviz.scene.layers import terrain
 from gmmviz.scene.scene import Scene
 from gmmviz.scene.stage import Button, Change, Control, Option, Pointer
-from gmmviz.scene.viewport import Cache, Viewport, number_text, round_values, signed, span_of_rows
+from gmmviz.scene.viewport import Cache, Viewport, round_ticks, span_of_rows
 
 BASINS = Option("landscape_basins", _("Basins"), _("Colour each start by the optimum that EM reaches from it"))
 MOST_COMPONENTS, MOST_COLUMNS = 20, 16  # in the lists of parameters, besides the columns on show
@@ -191,8 +191,7 @@ def _ticks(axis: Parameter, ends: Floats) -> Ticks:
         decades = 10.0 ** np.arange(np.floor(ends[0] / np.log(10)), ends[1] / np.log(10))
         values = np.outer(decades[:: 1 + len(decades) // 8], (1, 3) if len(decades) < 6 else (1,)).ravel()
         return tuple((float(np.log(value)), f"{value:g}") for value in values if ends[0] <= np.log(value) <= ends[1])
-    values = round_values(ends[0], ends[1], 7).tolist()
-    return tuple((value, signed(number_text(value, 1.001 * (values[1] - values[0])))) for value in values)
+    return round_ticks(ends[0], ends[1], 7)
 
 
 def _statement(

@@ -24,7 +24,7 @@ from gmmviz.scene.layers.raw_axes import with_raw_axes
 from gmmviz.scene.scene import Scene
 from gmmviz.scene.stage import Option
 from gmmviz.scene.theme import rgba
-from gmmviz.scene.viewport import Cache, Viewport, number_text, round_values, signed, span
+from gmmviz.scene.viewport import Cache, Viewport, round_ticks, span
 from gmmviz.scene.views import data
 
 OVERLAY = 0
@@ -197,8 +197,5 @@ def _with_shares(
     for line, warning in enumerate(warnings, start=len(lines)):
         shapes.append(text(shortened(warning, int(1.15 * viewport.width / LETTER_PIXELS)), 6, line, theme.warning))
     frame = replace(frame, key=()) if viewport.live else frame  # the names above are the key
-    ticks = frame.y_ticks
-    if ticks is None:
-        values = round_values(inner.bottom, inner.top, 7)
-        ticks = tuple((value, signed(number_text(value, 1.001 * (values[1] - values[0])))) for value in values.tolist())
+    ticks = round_ticks(inner.bottom, inner.top, 7) if frame.y_ticks is None else frame.y_ticks
     return replace(frame, limits=limits, shapes=(*frame.shapes, *shapes), y_ticks=ticks, places=None, badges=None)

@@ -36,9 +36,9 @@ def setup_of(document: Document, focus: Focus) -> Written:
     elif run and start and start.covariances.size > MOST_TYPED and run.kind in STARTS and not run.first_iteration:
         start = None
     method = asdict(run.method if run else document.method)
-    probe = focus.probe if focus.row is None else data.values[focus.row]
+    probe = focus.point(data)
     grouping = document.grouping
-    groups = grouping.labels if grouping else run and run.class_of
+    groups = grouping.labels if grouping else document.class_of
     setup = {
         "columns": [] if data.rows else data.outputs,
         "points": [],
@@ -49,7 +49,7 @@ def setup_of(document: Document, focus: Focus) -> Written:
         "start": run.kind if run and run.kind in STARTS else document.start,
         "seed": run.seed if run else document.seed,
         "method": method | {"locks": sorted(method["locks"])},
-        "names": () if run and run.class_of else document.names,
+        "names": () if document.class_of else document.names,
         "groups": groups,
         "group_names": grouping.names if grouping else document.names if groups else (),
         "half_steps": half,
