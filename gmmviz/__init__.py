@@ -8,8 +8,10 @@ from gmmviz.version import __version__
 
 if TYPE_CHECKING:
     from gmmviz.api import bootstrap, fit, load, ratio_test, read, steps
+    from gmmviz.data.examples import load_example
     from gmmviz.explain.bound import lower_bound
-    from gmmviz.figures.plotting import animate, plot
+    from gmmviz.explain.printed import summary
+    from gmmviz.figures.plotting import animate, plot, report
     from gmmviz.files.classes_file import load_classes
     from gmmviz.fitting.application.reporting import describe, fit_table
     from gmmviz.fitting.application.samples import compare_samples
@@ -43,13 +45,16 @@ __all__ = [
     "fit_table",
     "load",
     "load_classes",
+    "load_example",
     "lower_bound",
     "m_step",
     "plot",
     "ratio_test",
     "read",
+    "report",
     "show",
     "steps",
+    "summary",
     "train",
     "watch_step",
     "within",
@@ -62,6 +67,9 @@ _HOMES = {
     "Noise": "model.gaussians",
     "animate": "figures.plotting",
     "plot": "figures.plotting",
+    "report": "figures.plotting",
+    "summary": "explain.printed",
+    "load_example": "data.examples",
     "between": "fitting.limits",
     "compare_samples": "fitting.application.samples",
     "within": "fitting.application.within",

@@ -1,8 +1,11 @@
 """What `import gmmviz` offers. The command line calls these functions too."""
 
 import os
+import reprlib
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import fields
+from inspect import signature
 from itertools import islice
 from numbers import Integral
 from pathlib import Path
@@ -12,8 +15,8 @@ from numpy.typing import ArrayLike
 
 from gmmviz.data.readers.options import ReadOptions, Role
 from gmmviz.data.table import Table
-from gmmviz.errors import InputError
-from gmmviz.files.atomic import Destination
+from gmmviz.errors import InputError, refuse_keywords
+from gmmviz.files.atomic import Destination, expanded
 from gmmviz.files.model_file import load_model
 from gmmviz.fitting.fit import Fit
 from gmmviz.fitting.limits import GivenLimits, declared
@@ -30,6 +33,8 @@ from gmmviz.model.observations.points import Points
 from gmmviz.model.options import options_of
 from gmmviz.model.search.starts import STARTS
 from gmmviz.model.selection.bootstrap import Intervals, RatioTest
+
+VARIATIONS = (*options_of(Method), "locks")
 
 
 def fit(
@@ -132,14 +137,12 @@ def fit(
     >>> fit.predict_proba([1.1, 4.9]).shape
     (2, 2)
     """
-    if isinstance(X, str | os.PathLike):
-        raise InputError(_("X must be the rows themselves. For a file, give gmmviz.read(path)."))
+    refuse_keywords("fit", options, [*signature(fit).parameters, *options_of(Settings), *VARIATIONS])
     if isinstance(names, str):
         raise InputError(_("Give the names as a list, one for each component."))
     settings = Settings(
         criterion, seed, **{name: options.pop(name) for name in options_of(Settings) if name in options}
     )
-    _refuse_unknown("fit", options)
     ks, given, recipe = _ks(k), _start(start), recipe_for(log, arcsinh, standardise, pca, whiten, wrap, cofactor)
     weights, sampling = _row_weights(X, weights, counts, sampling_weights)
     aside: dict[str, Role] = {weights: "count" if sampling is False else "id"} if isinstance(weights, str) else {}
@@ -193,7 +196,7 @@ def steps(
     """
     if not isinstance(mixture, Mixture):
         raise InputError(_("The start must be a gmmviz.Mixture. A fit has one as its .mixture."))
-    _refuse_unknown("steps", variations)
+    refuse_keywords("steps", variations, [*signature(steps).parameters, *VARIATIONS])
     given, sampling = _row_weights(X, weights, counts, sampling_weights)
     if given is None and has_columns(X):
         given = as_table(X).counts()
@@ -229,10 +232,11 @@ def read(path: Destination | ArrayLike, *, sheet: str | int | None = None, missi
     """
     from gmmviz.data.readers.read import read_table
 
+    refuse_keywords("read", options, [each.name for each in fields(ReadOptions)])
     sheet = None if sheet is None else str(sheet)
     absent = listed(missing if isinstance(missing, Iterable) else [missing])
     chosen = ReadOptions(sheet=sheet, missing=absent, **options)
-    return read_table(os.fspath(path), chosen) if isinstance(path, str | os.PathLike) else as_table(path, None, chosen)
+    return read_table(expanded(path), chosen) if isinstance(path, str | os.PathLike) else as_table(path, None, chosen)
 
 
 def load(path: Destination) -> Fit:
@@ -289,11 +293,6 @@ def ratio_test(fit: Fit, replicates: int = 99, *, seed: int = 0) -> RatioTest:
     return ratio_test_of(fit, replicates, seed)
 
 
-def _refuse_unknown(function: str, variations: Iterable[str]) -> None:
-    for name in set(variations) - {*options_of(Method), "locks"}:
-        raise TypeError(f"{function}() got an unexpected keyword argument {name!r}")
-
-
 def _row_weights(X: Any, weights: Any, counts: Any, sampling_weights: Any) -> tuple[Any, bool | None]:
     """The weights that were given, and whether they are sampling weights, if that was said."""
     kinds = ((weights, None), (counts, False), (sampling_weights, True))
@@ -308,7 +307,8 @@ def _ks(k: Any) -> list[int] | None:
         return None
     ks = list(islice(k, MOST_COMPONENTS + 1)) if isinstance(k, Iterable) else [k]
     if not ks or not all(isinstance(each, Integral) for each in ks):
-        raise InputError(_("K must be a whole number, or several such as range(1, 10), not {k!r}.").format(k=k))
+        message = _("K must be a whole number, or several such as range(1, 10), not {k}.")
+        raise InputError(message.format(k=reprlib.repr(k if isinstance(k, str) or len(ks) < 2 else ks)))
     return sorted(set(map(int, ks)))
 
 
@@ -320,7 +320,7 @@ def _start(start: Mixture | Fit | Destination | None) -> Fit | str | None:
     # Path.exists raises for a name that is too long.
     if isinstance(start, str | os.PathLike) and (Path(start).suffix or os.path.exists(start)):  # noqa: PTH110
         return load_model(start)
-    message = _("There is no start or file {start!r}. Give a Mixture, a fit, a model file or one of {kinds}.")
+    message = _("There is no start or file {start!r}. Give a model, or one of {kinds}.")
     raise InputError(message.format(start=textwrap.shorten(str(start), 200), kinds=", ".join(STARTS)))
 
 

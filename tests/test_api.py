@@ -149,3 +149,20 @@ def test_with_no_k_the_choice_goes_past_nine_when_it_must():
     X = np.repeat(centres, 40, axis=0) + random.normal(size=(480, 2))
     assert gmmviz.fit(X, covariance="tied").k == 12
     assert gmmviz.fit(X, k=range(1, 5), covariance="tied").sweep.at_edge
+
+
+def test_a_summary_and_a_report_need_only_the_fit(tmp_path, monkeypatch):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    fit = gmmviz.fit(gmmviz.load_example("faithful"), 2)
+    fit.save("~/model.json")
+    assert "2322.192" in gmmviz.summary(fit) and "2322.192" in gmmviz.summary(gmmviz.load("~/model.json"))
+    assert "Shares of kind" in gmmviz.summary(gmmviz.describe(fit, FRAME))
+    gmmviz.report(fit, "~/report.html")
+    assert "2322.192" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(("given", "meant"), [("n_components", "k"), ("covariance_type", "covariance"), ("K", "k")])
+def test_another_librarys_keyword_gets_ours(given, meant):
+    with pytest.raises(TypeError, match=f"Did you mean '{meant}'"):
+        gmmviz.fit(X, **{given: 2})

@@ -29,8 +29,8 @@ def run(arguments: argparse.Namespace) -> None:
     inputs = (arguments.file, options.start_file(arguments))
     check_destination(arguments.output, inputs)
     kind = kind_of(arguments.output, KINDS)
-    if arguments.k is None and options.start_file(arguments) is None:
-        raise InputError(_("Give the number of components with -k, or a model to start from with --start."))
+    if len(set(arguments.k or ())) > 1 or (arguments.k is None and options.start_file(arguments) is None):
+        raise InputError(_("Give one number of components with -k, or a model to start from with --start."))
     table = options.table_of(arguments)
     chosen = options.model_options(arguments, table)
     chosen["start"] = arguments.start or STARTS[0]

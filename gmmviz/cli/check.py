@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import re
 from dataclasses import asdict
 from pathlib import Path
 
@@ -24,6 +25,7 @@ from gmmviz.workbench.document import Document
 from gmmviz.workbench.fits import with_fit
 
 HELP = _("Find the first wrong number in one step of EM worked by hand, or mark a class's answers.")
+FLAGS = {f"--{part.replace('_', '-')}": title for part, title in PARTS.items()}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,9 +39,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "-o", "--output", type=Path, help=_("A figure of the components (.png, .pdf, .svg), or a class's marks (.csv).")
     )
     add("--json", action="store_true", help=_("Print JSON, for programs."))
-    add = parser.add_argument_group(_("the numbers, in quotes, a point or a component at a time")).add_argument
-    for part, title in PARTS.items():
-        add(f"--{part.replace('_', '-')}", metavar="NUMBERS", help=title)
+    add = parser.add_argument_group(_("the numbers, a point or a component at a time")).add_argument
+    for flag, title in FLAGS.items():
+        add(flag, metavar="NUMBERS", help=title)
+
+
+def prepared(words: list[str]) -> list[str]:
+    """The words with each part's numbers joined to its flag, so that they need no quotes and may be negative."""
+    joined: list[str] = []
+    for word in words:
+        flag, equals, _numbers = joined[-1].partition("=") if joined else ("", "", "")
+        if flag in FLAGS and re.fullmatch(r"[-−+\d.,;/?eE\s]+", word):
+            joined[-1] += (" " if equals else "=") + word
+        else:
+            joined.append(word)
+    return joined
 
 
 def step_in(file: Path, start: Path | None, first: bool) -> Exercise:
@@ -60,8 +74,12 @@ def run(arguments: argparse.Namespace) -> None:
         if arguments.answers is None or typed:
             raise InputError(_("To mark a class, give --answers with a folder or a table, and no numbers."))
         return _mark_class(arguments)
-    exercise = step_in(arguments.file, arguments.start, first=True)
-    hand_ins = read_hand_ins(arguments.answers) if arguments.answers else [{}]
+    file, answers = arguments.file, arguments.answers
+    if arguments.start is None and file.suffix in (".pdf", ".txt") and file.with_suffix(SUFFIX).is_file():
+        # A sheet's PDF and its form for the answers stand beside its project.
+        file, answers = file.with_suffix(SUFFIX), answers or (file if file.suffix == ".txt" else None)
+    exercise = step_in(file, arguments.start, first=True)
+    hand_ins = read_hand_ins(answers) if answers else [{}]
     if len(hand_ins) != 1:
         raise InputError(_("These are not one student's answers. To mark a class, give the folder of exercises."))
     task = task_of(exercise.task.X, exercise.task.start, exercise.task.covariance)

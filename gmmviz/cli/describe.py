@@ -5,16 +5,15 @@ import json
 from pathlib import Path
 
 from gmmviz.cli import options
-from gmmviz.data.tabular import one_line
 from gmmviz.explain.application import classes_of, sample_table, samples_text
-from gmmviz.explain.description import description_tables
+from gmmviz.explain.printed import summary
 from gmmviz.files.atomic import check_destination, kind_of
 from gmmviz.files.model_file import load_model
 from gmmviz.files.tables import KINDS, save_tables
 from gmmviz.fitting.application.samples import sample_of
-from gmmviz.fitting.description import Description, describe
+from gmmviz.fitting.description import describe
 from gmmviz.fitting.settings import Settings
-from gmmviz.language import _, ngettext
+from gmmviz.language import _
 
 HELP = _("Describe a model's components in some tables, and by columns that were not fitted.")
 
@@ -61,11 +60,5 @@ def run(arguments: argparse.Namespace) -> None:
         print(json.dumps({"classes": classes, "weights": weights, "level": arguments.level, "files": files}, indent=2))
     else:
         # Of several files, only those with other columns to describe have more to say than their shares.
-        details = [_text(each) for each in described if each and (each.by or len(described) == 1)]
+        details = [summary(each) for each in described if each and (each.by or len(described) == 1)]
         print("\n\n".join([samples_text(fit, samples, arguments.groups), *details]))
-
-
-def _text(description: Description) -> str:
-    heading = ngettext("{name}: {count:,} row", "{name}: {count:,} rows", description.rows)
-    tables = (table.text() for table in description_tables(description))
-    return "\n\n".join([heading.format(name=one_line(description.name), count=description.rows), *tables])

@@ -8,13 +8,12 @@ from gmmviz import api
 from gmmviz.cli import options
 from gmmviz.cli.progress import follow
 from gmmviz.data.table import Table
-from gmmviz.data.tabular import display_width, one_line, table_text
 from gmmviz.errors import InputError
-from gmmviz.explain.application import cut_off_tables
 from gmmviz.explain.description import TitledTable
 from gmmviz.explain.fit_table import fit_table
-from gmmviz.explain.summary import component_table, digits_for, facts, group_table
-from gmmviz.files.atomic import Protected, check_destination, kind_of
+from gmmviz.explain.printed import summary
+from gmmviz.figures.plotting import finished_for_report, report
+from gmmviz.files.atomic import check_destination, kind_of
 from gmmviz.files.model_file import load_model
 from gmmviz.files.parameters import parameters_kind, save_parameters
 from gmmviz.files.scripts import SCRIPTS, check_script_size
@@ -24,11 +23,10 @@ from gmmviz.fitting.fit import Fit
 from gmmviz.fitting.fit_table import complete, families_of, fit_rows
 from gmmviz.fitting.settings import Settings
 from gmmviz.language import _
-from gmmviz.model.selection.sweep import CRITERIA, finish_reported
+from gmmviz.model.selection.sweep import CRITERIA
 
 HELP = _("Fit a mixture to a table, and print a summary.")
 
-MOST_TABLE_ROWS = 200
 SEVERAL_K = _("A fit table compares several K, as with -k 1-6. It takes no start.")
 
 
@@ -84,10 +82,8 @@ def run(arguments: argparse.Namespace) -> None:
         check_script_size(table.rows * len(fitted))
     fit = api.fit(table, **chosen, follow=follow)
     fit, tables = _with_fit_table(fit, arguments) if arguments.fit_table else (fit, [])
-    if arguments.report and fit.sweep is not None and fit.points is not None:
-        finishing = finish_reported(fit.points, fit.sweep, fit.covariance, arguments.seed)
-        fit = replace(fit, sweep=follow(finishing, _("Finishing models")))
-    text = summary(fit, table) + "".join(f"\n{each.text()}\n" for each in tables)
+    fit = finished_for_report(fit, follow) if arguments.report else fit
+    text = "\n\n".join([summary(fit), *(each.text() for each in tables)])
     try:
         for path in arguments.fit_table:
             save_tables(tables, path, inputs)
@@ -95,9 +91,9 @@ def run(arguments: argparse.Namespace) -> None:
         for path in sorted(arguments.output, key=lambda path: parameters_kind(path) in SCRIPTS):
             save_parameters(fit, path, inputs, rows=arguments.with_rows)
         if arguments.report:
-            _save_report(fit, table, arguments.report, inputs)
+            report(fit, arguments.report, inputs)
     finally:
-        print(text, end="")  # a full disk should not cost the result of a long fit
+        print(text)  # a full disk should not cost the result of a long fit
     if outputs:
         print("\n" + _("Wrote {path}").format(path=", ".join(map(str, outputs))))
 
@@ -117,27 +113,3 @@ def _with_fit_table(fit: Fit, arguments: argparse.Namespace) -> tuple[Fit, list[
     families = families_of(fit.sweep) if named else [fit.covariance]
     sweep = follow(complete(fit.points, fit.sweep, families, arguments.ratio_test, arguments.seed), _("Fit table"))
     return replace(fit, sweep=sweep), [fit_table(fit_rows(fit.points, sweep, families))]
-
-
-def _save_report(fit: Fit, table: Table, path: Path, inputs: Protected) -> None:
-    from gmmviz.figures.report import save_report
-    from gmmviz.figures.scenes import scene_of
-    from gmmviz.scene.layers.matrix import MOST_COLUMNS
-
-    save_report(fit, table, scene_of(fit, matrix=len(fit.outputs) <= MOST_COLUMNS), path, inputs)
-
-
-def summary(fit: Fit, table: Table) -> str:
-    listed = [(_("Data"), table.name), *(("", note) for note in table.notes_given(fit.columns)), *facts(fit, table)]
-    lines = [name + " " * (16 - display_width(name)) + one_line(value) for name, value in listed]
-    header, rows = component_table(fit)
-    lines += ["", table_text(header, rows[:MOST_TABLE_ROWS], "text", digits_for(fit)).rstrip()]
-    if len(rows) > MOST_TABLE_ROWS:
-        more = len(rows) - MOST_TABLE_ROWS
-        lines.append(_("… and {count:,} more lines; -o MODEL.csv saves them all.").format(count=more))
-    if fit.notable_groups is not None:
-        lines += ["", table_text(*group_table(fit.notable_groups, fit.mixture.weights), "text", 4).rstrip()]
-    lines += [f"\n{each.text()}" for each in cut_off_tables(fit)]
-    if fit.findings:
-        lines += ["", _("Findings"), *(f"  - {one_line(finding.message)}" for finding in fit.findings)]
-    return "\n".join(lines) + "\n"

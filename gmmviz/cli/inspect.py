@@ -7,28 +7,26 @@ from typing import Any
 
 import numpy as np
 
-from gmmviz.cli import reading
+from gmmviz.cli import options
 from gmmviz.data.column import shortened
-from gmmviz.data.readers.read import read_table
 from gmmviz.data.table import Column, Table
 from gmmviz.data.tabular import table_text
 from gmmviz.language import _, english
 
-HELP = _("say how a file is read: its rows, its columns and their roles")
+HELP = _("Say how a file is read: its rows, its columns and their roles.")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help=_("a table"))
-    parser.add_argument("--json", action="store_true", help=_("print JSON, for programs"))
-    reading.add_arguments(parser)
+    options.add_table(parser, columns=False)
+    parser.add_argument("--json", action="store_true", help=_("Print JSON, for programs."))
 
 
 def run(arguments: argparse.Namespace) -> None:
-    table = read_table(arguments.file, reading.options_from(arguments))
+    table = options.table_of(arguments)
     columns = [_summary(column) for column in table.columns]
     if arguments.json:
-        options = table.options and table.options.to_json()
-        found = {"rows": table.rows, "columns": columns, "options": options, "notes": table.notes}
+        how = table.options and table.options.to_json()
+        found = {"rows": table.rows, "columns": columns, "options": how, "notes": table.notes}
         print(json.dumps(english(found), indent=2))
     else:
         print(_report(table, columns))

@@ -1,6 +1,5 @@
 """`gmmviz`: open the window, or run one command. Only the command that is asked for is imported."""
 
-import difflib
 import errno
 import importlib
 import io
@@ -11,7 +10,7 @@ from pathlib import Path
 from types import ModuleType
 
 from gmmviz.cli.parser import Parser, take_language
-from gmmviz.errors import InputError
+from gmmviz.errors import InputError, likely_name
 from gmmviz.language import _
 from gmmviz.version import __version__
 
@@ -39,6 +38,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         try:
             words = take_language(words)
+            words = [*words[1:], "--help"] if words[:1] == ["help"] else words
             if words and words[0] in COMMANDS:
                 _run_command(words[0], words[1:])
             else:
@@ -76,7 +76,7 @@ def _run_command(name: str, words: list[str]) -> None:
     command = _command(name)
     parser = Parser(prog=f"gmmviz {name}", description=command.HELP)
     command.add_arguments(parser)
-    command.run(parser.parse_intermixed_args(words))
+    command.run(parser.arguments_in(getattr(command, "prepared", list)(words)))
 
 
 def _open_window(words: list[str]) -> None:
@@ -110,8 +110,8 @@ def _require_file(word: str) -> None:
         return
     if Path(word).suffix or Path(word).name != word:
         raise InputError(_("There is no file {path}. Check the name and the folder.").format(path=word))
-    if close := difflib.get_close_matches(word.lower(), COMMANDS, n=1):
+    if meant := likely_name(word, COMMANDS):
         message = _("There is no command or file {word!r}. Did you mean 'gmmviz {command}'?")
-        raise InputError(message.format(word=word, command=close[0]))
+        raise InputError(message.format(word=word, command=meant))
     message = _("There is no command or file {word!r}. The commands are {commands}.")
     raise InputError(message.format(word=word, commands=", ".join(COMMANDS)))

@@ -33,13 +33,14 @@ TRANSFORMS = ("log", "arcsinh", "cofactor", "wrap", "standardise", "pca", "white
 WEIGHTS: dict[str, Role] = {"weights": "id", "counts": "count", "sampling_weights": "id"}
 
 
-def add_table(parser: argparse.ArgumentParser, several: bool = False) -> None:
+def add_table(parser: argparse.ArgumentParser, several: bool = False, columns: bool = True) -> None:
     if several:
         parser.add_argument("files", nargs="*", type=Path, metavar="FILE", help=_("One table or several."))
     else:
         parser.add_argument("file", nargs="?", type=Path, metavar="FILE", help=_("A table."))
     parser.add_argument("--example", metavar="NAME", help=_("A built-in example, such as faithful, in place of FILE."))
-    parser.add_argument("--columns", metavar="A,B", help=_("The columns to use, in order."))
+    if columns:
+        parser.add_argument("--columns", metavar="A,B", help=_("The columns to use, in order."))
     reading.add_arguments(parser)
 
 
@@ -59,6 +60,8 @@ def table_of(arguments: argparse.Namespace) -> Table:
         if replace(options, roles={}) != ReadOptions():
             raise InputError(_("An example is already read, so of the reading options only --role applies to it."))
         table = load_example(arguments.example).with_roles(options.roles)
+    elif (name := str(arguments.file).lower()) in EXAMPLES and not arguments.file.exists():
+        raise InputError(_("There is no file {name}. For the example, give --example {name}.").format(name=name))
     else:
         with progress_bar(_("Reading")) as report:
             table = read_table(arguments.file, _with_weights_aside(arguments), report)

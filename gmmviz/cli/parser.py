@@ -3,7 +3,7 @@
 import argparse
 from typing import Any, NoReturn
 
-from gmmviz.errors import InputError
+from gmmviz.errors import InputError, likely_name
 from gmmviz.language import _, english, languages, use_language, wrapped_lines
 
 
@@ -27,6 +27,19 @@ class Parser(argparse.ArgumentParser):
     def format_help(self) -> str:
         # argparse counts on this word's length in English, so it is translated last.
         return super().format_help().replace("usage: ", _("usage: "), 1)
+
+    def arguments_in(self, words: list[str]) -> argparse.Namespace:
+        """With a hint where a word is not understood."""
+        arguments, unknown = self.parse_known_intermixed_args(words)
+        if not unknown:
+            return arguments
+        if not unknown[0].startswith("-"):
+            message = _("The word {word!r} belongs to no option. Put commas in a list, and quotes round any spaces.")
+            self.error(message.format(word=unknown[0]))
+        flag = unknown[0].partition("=")[0]
+        if meant := likely_name(flag, [flag for action in self._actions for flag in action.option_strings]):
+            raise InputError(_("There is no option {given}. Did you mean {meant}?").format(given=flag, meant=meant))
+        return self.error(_("There is no option {given}.").format(given=flag))
 
     def error(self, message: str) -> NoReturn:
         problem = message[0].upper() + message[1:].rstrip(".。")  # argparse's own messages are not sentences

@@ -219,7 +219,19 @@ EXAMPLES = {example.name: example for example in _ALL}
 
 
 def load_example(name: str) -> Table:
-    if name not in EXAMPLES:
+    """One of the built-in examples.
+
+    Parameters
+    ----------
+    name : str
+        Such as "faithful", "iris" or "two-moons". A wrong name lists them all.
+
+    Returns
+    -------
+    Table
+        For use as `X`.
+    """
+    if (name := name.lower()) not in EXAMPLES:
         raise InputError(
             _("There is no example '{name}'. The examples are {names}.").format(name=name, names=", ".join(EXAMPLES))
         )

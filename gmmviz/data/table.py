@@ -1,5 +1,6 @@
 """An immutable table: named columns of equal length, each with a role."""
 
+import textwrap
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -54,6 +55,9 @@ class Table:
         """In file order, except that those named as classes come first: the first is the default."""
         names = (column.name for column in self.columns if column.role == "label")
         return tuple(sorted(names, key=lambda name: name.strip().casefold() not in CLASS_NAMES))
+
+    def __repr__(self) -> str:
+        return f"<Table of {self.rows:,} rows: {textwrap.shorten(', '.join(self.names), 200)}>"
 
     def size_in_words(self) -> str:
         parts = (

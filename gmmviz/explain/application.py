@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from gmmviz.data.tabular import Cell, Fixed, number_text, one_line
-from gmmviz.explain.description import TitledTable
+from gmmviz.explain.description import TitledTable, interval_headings
 from gmmviz.explain.summary import digits_for
 from gmmviz.fitting.application.samples import Sample
 from gmmviz.fitting.cut_offs import CutOff
@@ -30,8 +30,7 @@ def cut_off_table(cut_offs: Sequence[CutOff], column: str, labels: Sequence[str]
     note = _("Rows above a cut-off are called positive. The rates are the model's, not those of a known diagnosis.")
     if not any(cut.prevalence_interval for cut in cut_offs):
         note = joined([note, _("Intervals need a converged maximum-likelihood fit of 20 rows or more.")])
-    level = cut_offs[0].level if cut_offs else 0.95
-    limits = [f"{50 + side * 50 * level:.4g}%" for side in (-1, 1)]
+    limits = interval_headings(cut_offs[0].level if cut_offs else 0.95)
     return TitledTable(
         ngettext("Cut-off of {column}", "Cut-offs of {column}", len(cut_offs)).format(column=column),
         [_("positive components"), _("figure"), _("estimate"), *limits],

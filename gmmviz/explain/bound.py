@@ -1,6 +1,6 @@
 """Why the likelihood rises: log L = bound + gap, and bound = Q + entropy, for any responsibilities."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -76,18 +76,16 @@ def lower_bound(X: ArrayLike, responsibilities: ArrayLike, mixture: Mixture) -> 
     float
         At most the log-likelihood, and equal to it where the responsibilities are the mixture's posteriors.
     """
+    if not isinstance(mixture, Mixture):
+        raise InputError(_("The start must be a gmmviz.Mixture. A fit has one as its .mixture."))
     return decompose(X, responsibilities, mixture).lower_bound
 
 
 def between(old: Mixture, new: Mixture, share: float) -> Mixture:
     """The point `share` of the way along the straight line through parameter space from `old` (0) to `new` (1)."""
-    weights, means = old.weights + share * (new.weights - old.weights), old.means + share * (new.means - old.means)
-    noise = new.noise and replace(new.noise, weight=1 - float(weights.sum()))
-    if not 0 <= share <= 1:  # beyond the ends the parameters may not be valid, which Mixture reports
-        covariances = old.covariances + share * (new.covariances - old.covariances)
-        return Mixture(weights, means, covariances, noise)
+    priors, means = old.priors + share * (new.priors - old.priors), old.means + share * (new.means - old.means)
     roots = np.concatenate((np.sqrt(1 - share) * old.factors.roots, np.sqrt(share) * new.factors.roots), axis=1)
-    return Mixture.trusted(weights, means, Factors.from_roots(roots), noise)
+    return new.with_priors(priors, means, Factors.from_roots(roots))
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,6 @@ top at the next, exactly as it does in the whole space of parameters.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -58,8 +57,7 @@ def _unflattened(vector: Floats, like: Mixture) -> Mixture:
     logs, means, diagonals, roots = np.split(vector, np.cumsum([len(like.priors), k * columns, k * columns]))
     priors = np.exp(logs - np.logaddexp.reduce(logs))
     upper = roots.reshape(k, columns, columns) * np.exp(diagonals.clip(-170, 170)).reshape(k, 1, columns)
-    noise = like.noise and replace(like.noise, weight=float(priors[-1]))
-    return Mixture.trusted(priors[:k], means.reshape(k, columns), Factors.from_upper(upper.mT @ upper, upper), noise)
+    return like.with_priors(priors, means.reshape(k, columns), Factors.from_upper(upper.mT @ upper, upper))
 
 
 def _pooled(old: Mixture, new: Mixture, share: float) -> Mixture:
@@ -69,8 +67,7 @@ def _pooled(old: Mixture, new: Mixture, share: float) -> Mixture:
     shift = (new.means - old.means)[:, None, :]
     parts = np.sqrt(1 - newer) * old.factors.roots, np.sqrt(newer) * new.factors.roots
     factors = Factors.from_roots(np.concatenate((*parts, np.sqrt(newer * (1 - newer)) * shift), axis=1))
-    noise = new.noise and replace(new.noise, weight=float(priors[-1]))
-    return Mixture.trusted(priors[: new.k], old.means + (newer * shift)[:, 0], factors, noise)
+    return new.with_priors(priors, old.means + (newer * shift)[:, 0], factors)
 
 
 def places_of(steps: Sequence[Step]) -> Floats:

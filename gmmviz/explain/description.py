@@ -30,6 +30,11 @@ class TitledTable(NamedTuple):
         return "\n".join(filter(None, (one_line(self.title), body, one_line(self.note))))
 
 
+def interval_headings(level: float) -> list[str]:
+    """Such as 2.5% and 97.5%."""
+    return [f"{50 + side * 50 * level:.4g}%" for side in (-1, 1)]
+
+
 def p_words(p_value: float) -> str:
     if math.isnan(p_value):
         return _("there are no two classes to compare")
@@ -84,7 +89,7 @@ def column_table(description: Description, column: ByColumn) -> TitledTable:
     """Each class's mean of a column, or its share of each category, with standard error and interval."""
     found, classes = column.comparison, description.classes
     numbers = np.dstack((found.estimates, found.standard_errors, found.intervals)).tolist()
-    ends = [_("SE"), *(f"{50 + side * 50 * description.level:.4g}%" for side in (-1, 1))]
+    ends = [_("SE"), *interval_headings(description.level)]
     rows: list[list[Cell]]
     if column.levels:
         title, header = _("Shares of {column}"), [column.name, _kind(description), _("share"), *ends]
@@ -100,14 +105,9 @@ def column_table(description: Description, column: ByColumn) -> TitledTable:
     with np.errstate(all="ignore"):  # means that are far from zero need more digits to differ
         precision = np.log10(np.abs(found.estimates) / found.standard_errors)
     digits = int(np.clip(2 + precision[np.isfinite(precision)].max(initial=0), 4, 12))
-    keys = [
-        *([column.name, "class", "share"] if column.levels else ["class", f"mean_{column.name}"]),
-        "se",
-        "low",
-        "high",
-    ]
+    keys = [column.name, "class", "share"] if column.levels else ["class", f"mean_{column.name}"]
     note = note.format(test=verdict(column), rows=found.rows)
-    return TitledTable(title.format(column=column.name), header, rows, note, digits, keys)
+    return TitledTable(title.format(column=column.name), header, rows, note, digits, [*keys, "se", "low", "high"])
 
 
 def _kind(description: Description) -> str:

@@ -8,7 +8,7 @@ from gmmviz.arrays import Floats
 from gmmviz.data.table import Table
 from gmmviz.data.tabular import Cell
 from gmmviz.data.transforms import Transform
-from gmmviz.explain.description import difference_words
+from gmmviz.explain.description import difference_words, interval_headings
 from gmmviz.fitting.description import Description, describe, other_columns
 from gmmviz.fitting.fit import Fit
 from gmmviz.fitting.problem import Problem
@@ -46,7 +46,7 @@ def component_table(fit: Fit) -> Grid:
     rows: list[list[Cell]] = []
     noise: list[Cell] = [] if mixture.noise is None else [mixture.noise.weight]
     if (intervals := fit.intervals) is not None:
-        limits = [f"{50 + side * 50 * intervals.level:.4g}%" for side in (-1, 1)]
+        limits = interval_headings(intervals.level)
         header, noise = [component, _("parameter"), _("estimate"), *limits], noise and [weight, *noise]
         ranges = np.stack([intervals.means, intervals.standard_deviations], axis=2).reshape(fit.k, -1, 2)
         ends = np.concatenate([intervals.weights[:, None], ranges], axis=1).tolist()

@@ -1,15 +1,20 @@
-"""`gmmviz.plot` and `gmmviz.animate`. They load matplotlib only when called."""
+"""`gmmviz.plot`, `gmmviz.animate` and `gmmviz.report`. They load matplotlib only when called."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from inspect import signature
 from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
 from gmmviz.data.table import Table
-from gmmviz.errors import InputError
+from gmmviz.errors import InputError, refuse_keywords
+from gmmviz.files.atomic import Destination, Protected, kind_of
 from gmmviz.fitting.fit import Fit
+from gmmviz.fitting.solve import Follow, quietly
 from gmmviz.language import _
 from gmmviz.model.mixture import Mixture
+from gmmviz.model.selection.sweep import finish_reported
 
 if TYPE_CHECKING:
     from gmmviz.figures.animation import Animation
@@ -51,6 +56,7 @@ def plot(
 
     if not isinstance(fit, Fit | Mixture):
         raise InputError(_("Give the fit or mixture first and then the rows, as in gmmviz.plot(fit, X)."))
+    refuse_keywords("plot", settings, [*signature(scene_of).parameters, "caption"])
     caption = settings.pop("caption", False)
     return plot_on(scene_of(Fit.typed(fit) if isinstance(fit, Mixture) else fit, X, view=view, **settings), ax, caption)
 
@@ -81,4 +87,39 @@ def animate(
 
     if not isinstance(fit, Fit) or fit.points is None or not fit.steps:
         raise InputError(_("Give a fit that has its run, as in gmmviz.animate(gmmviz.fit(X, start=model))."))
+    settings.pop("caption", None)  # an animation always has one
+    refuse_keywords("animate", settings, signature(scene_of).parameters)
     return Animation(scene_of(fit, X, view=view, **settings), fit.protected)
+
+
+def report(fit: Fit, path: Destination, protect: Protected = (), follow: Follow = quietly) -> None:
+    """Write one HTML file with a fit's figures, parameters, findings and a methods paragraph.
+
+    Parameters
+    ----------
+    fit : Fit
+        If it compared models, those that the report lists are first searched in full.
+    path : str or path
+        It must end in .html.
+    protect : iterable of paths, optional
+        Further files that must not be overwritten, beside the fit's own table.
+    follow : callable, optional
+        As for `fit`.
+    """
+    from gmmviz.figures.report import save_report
+    from gmmviz.figures.scenes import scene_of
+    from gmmviz.scene.layers.matrix import MOST_COLUMNS
+
+    if not isinstance(fit, Fit):
+        raise InputError(_("Give the fit first and then the path, as in gmmviz.report(fit, 'report.html')."))
+    kind_of(path, ("html", "htm"))
+    fit = finished_for_report(fit, follow)
+    scene = scene_of(fit, matrix=len(fit.outputs) <= MOST_COLUMNS)
+    save_report(fit, fit.problem.table if fit.problem else None, scene, path, protect)
+
+
+def finished_for_report(fit: Fit, follow: Follow) -> Fit:
+    if fit.sweep is None or fit.points is None or fit.record is None:
+        return fit
+    finishing = finish_reported(fit.points, fit.sweep, fit.covariance, fit.record.seed)
+    return replace(fit, sweep=follow(finishing, _("Finishing models")))

@@ -62,6 +62,8 @@ def scene_of(
     masses = np.ravel(masses).tolist()
     if not all(0 < mass < 1 for mass in masses):
         raise InputError(_("An ellipse holds a share of its component between 0 and 1, such as 0.95."))
+    if X is None and colouring == "label" and fit.problem is not None:
+        X = fit.problem.table
     table = as_table(X) if has_columns(X) else None
     if table is not None:
         problem = fit.problem_for(table, columns)

@@ -27,10 +27,15 @@ _FAILURES = {
 }
 
 
+def expanded(path: Destination) -> Path:
+    """With the home folder for a leading ~, which Python and the Windows console leave as it is."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path.expanduser raises for a name such as ~draft.csv)
+
+
 @contextmanager
 def atomic_write(path: Destination, protect: Protected = ()) -> Iterator[BinaryIO]:
     """A binary file that takes the place of `path` only if the block ends well. Files in `protect` are refused."""
-    path = Path(path)
+    path = expanded(path)
     check_destination(path, protect)
     with _explained(path):
         if path.exists() and not path.is_file():
@@ -66,7 +71,7 @@ def write_text(path: Destination, text: str, protect: Protected = ()) -> None:
 
 def check_destination(path: Destination, protect: Protected = ()) -> None:
     """Refuse what is sure to fail. Call it before long work too, so that the work is not wasted."""
-    path = Path(path)
+    path = expanded(path)
     with _explained(path):
         if path.is_dir():
             message = _("Cannot write {path}: it is a folder. Give the name of a file.")

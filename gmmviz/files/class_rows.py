@@ -7,12 +7,10 @@ import numpy as np
 
 from gmmviz.data.audio.recordings import Heard
 from gmmviz.data.table import Table
-from gmmviz.data.tabular import Cell
+from gmmviz.explain.summary import Grid
 from gmmviz.files.rows import LEAST_POSTERIOR, Rows, apart_from, is_ascii, kept_as_text
 from gmmviz.fitting.classes import Classes
 from gmmviz.language import _
-
-Grid = tuple[list[str], list[list[Cell]]]
 
 
 def classified_rows(table: Table, classes: Classes, columns: Sequence[str] = ()) -> Rows:

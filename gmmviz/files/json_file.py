@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from gmmviz.errors import InputError
-from gmmviz.files.atomic import Destination
+from gmmviz.files.atomic import Destination, expanded
 from gmmviz.language import _, english
 
 Json = dict[str, Any]
@@ -37,7 +37,7 @@ _WRONG_KIND = {
 
 def read_json(path: Destination) -> Any:
     """The contents of a JSON file, or of the numpy archive that stands for one."""
-    path = Path(path)
+    path = expanded(path)
     try:
         _check_size(path, path.stat().st_size)
         return _read_archive(path) if path.suffix.lower() == ".npz" else json.loads(path.read_bytes())
@@ -46,6 +46,9 @@ def read_json(path: Destination) -> Any:
     except OSError as error:
         raise unreadable(path, error) from error
     except json.JSONDecodeError as error:
+        if not error.doc.lstrip().startswith("{"):
+            message = _("{path} is not a model file. Give the model first; 'gmmviz fit FILE -o MODEL.json' makes one.")
+            raise InputError(message.format(path=path)) from error
         message = _("{path} is not a model file: it is not valid JSON at line {line}, column {column} ({reason}).")
         raise InputError(message.format(path=path, line=error.lineno, column=error.colno, reason=error.msg)) from error
     except DAMAGE as error:

@@ -2,16 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
-from typing import Any
 
 import numpy as np
 
 from gmmviz.data.audio.mfcc import COLUMNS, Recording
+from gmmviz.files.json_file import Json
 from gmmviz.model.em import Step
 from gmmviz.model.gaussians import Factors, Noise
 from gmmviz.model.mixture import Mixture
-
-Json = dict[str, Any]
 
 
 class RunWriter:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from os import PathLike
 from typing import Any
 
 from gmmviz.data.column import listed_names
@@ -40,6 +41,8 @@ def as_table(X: Any, roles: Mapping[str, Role] | None = None, options: ReadOptio
     `roles` are those of its columns that the caller has a use for. Bare numbers are taken as they are, unless there are
     `options` to read them by. The pandas Series in a dictionary are matched by index.
     """
+    if isinstance(X, str | PathLike):
+        raise InputError(_("X must be the rows themselves. For a file, give gmmviz.read(path)."))
     table = Table.from_array({name: aligned(X[name], X) for name in X} if isinstance(X, Mapping) else X)
     if table is X or not table.rows or not (has_columns(X) or hasattr(X, "iloc") or options):
         return table

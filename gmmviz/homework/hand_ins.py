@@ -113,7 +113,7 @@ def _cells(path: Path) -> list[list[str]]:
     """The rows that are not blank, of which there is at least one."""
     try:
         if path.suffix.lower() in WORKBOOKS:
-            book = Workbook(_bytes(path))
+            book = Workbook(_bytes(path), path)
             rows = [record.cells for name in book.sheets[:1] for record in book.records(name)]
         else:
             text = as_utf8(_bytes(path), None)[0].decode(errors="replace")

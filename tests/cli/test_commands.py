@@ -195,3 +195,21 @@ def test_a_histograms_values_are_not_row_numbers(run):
 def test_reading_options_are_not_ignored_for_an_example(run):
     assert "waiting" not in run("fit --example faithful -k 1 --role waiting=text").out
     assert "only --role" in run("fit --example faithful -k 1 --missing 79", 2).err
+
+
+@pytest.mark.parametrize(
+    ("line", "advice"),
+    [
+        ("fit faithful", "--example faithful"),
+        ("fit old.csv -K 2", "Did you mean -k?"),
+        ("fit old.csv --max-iter=2", "Did you mean --iterations?"),
+        ("fit old.csv --columns eruptions waiting", "commas"),
+        ("predict old.csv typed.json", "Give the model first"),
+    ],
+)
+def test_a_usual_mistake_gets_advice(run, line, advice):
+    assert advice in run(line, 2).err
+
+
+def test_inspect_takes_an_example_in_any_case(run):
+    assert "150 rows" in run("inspect --example Iris").out

@@ -18,7 +18,7 @@ from gmmviz.explain.working import bayes, is_leap, sums_of
 from gmmviz.fitting.observed import observations_of
 from gmmviz.model.em import steps
 from gmmviz.model.expect import expect
-from gmmviz.model.gaussians import Noise
+from gmmviz.model.gaussians import Factors, Noise
 from gmmviz.model.method import Method
 from gmmviz.model.mixture import Mixture
 from gmmviz.model.observations.points import Points
@@ -131,7 +131,7 @@ def test_jensens_bound_touches_at_the_old_parameters_and_peaks_at_the_new(gaps, 
     points, method = Points(X, weights), Method(noise=noise)
     old, new = first_steps(points, start, method)
     jensen = Jensen.of(points, old.mixture, method)
-    along = [between(old.mixture, new.mixture, share) for share in (-1e-4, 0, 1e-4, 0.5, 0.999, 1, 1.001)]
+    along = [on_line(old.mixture, new.mixture, share) for share in (-1e-4, 0, 1e-4, 0.5, 0.999, 1, 1.001)]
     bounds = np.array([jensen.height(mixture) for mixture in along])
     gaps = [weights @ mixture.score_samples(X) for mixture in along] - bounds
     assert (gaps > -1e-9).all()
@@ -229,3 +229,12 @@ def test_decomposing_takes_no_memory_per_row():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < shares.nbytes
+
+
+def on_line(old, new, share):
+    """`between`, and the same straight line beyond its ends."""
+    if 0 <= share <= 1:
+        return between(old, new, share)
+    parts = ((getattr(old, name), getattr(new, name)) for name in ("priors", "means", "covariances"))
+    priors, means, covariances = (first + share * (second - first) for first, second in parts)
+    return new.with_priors(priors, means, Factors.of(covariances))

@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import gmmviz
@@ -76,6 +77,8 @@ def test_a_student_checks_their_sheet(folder, capsys):
     command = ["check", str(folder / "sheets/01-王小明.gmmviz"), "--covariances", answer["covariances"]]
     assert main(command) == 0 and "old means" in (out := capsys.readouterr().out) and "should be" not in out
     assert main([*command, "--reveal"]) == 0 and "should be" in capsys.readouterr().out
+    assert main(["check", "--means", "-1", "2", str(folder / "sheets/01-王小明.pdf")]) == 0
+    assert "The first wrong number is" in capsys.readouterr().out
 
 
 def test_a_table_of_answers_is_marked(folder, tmp_path):
@@ -119,3 +122,8 @@ def test_exercises_of_version_1_open():
     (exercise,) = stored.exercises
     assert exercise.columns == ("x",) and len(stored.asked) == 5
     assert exercise.task.start.weights.tolist() == [0.3, 0.7]
+
+
+def test_a_class_list_may_be_a_workbook(tmp_path):
+    pd.DataFrame({"id": [7, 8], "Name": ["Ana Smith", "王小明"]}).to_excel(tmp_path / "class.xlsx", index=False)
+    assert read_names(tmp_path / "class.xlsx") == ["Ana Smith", "王小明"]
