@@ -73,7 +73,11 @@ def install(extras):
         # Compile the inner loops now, rather than at the first press of Step.
         kernels = sorted((ROOT / "gmmviz" / "model" / "kernels").glob("[a-z]*.py"))
         with ThreadPoolExecutor(2) as pool:
-            list(pool.map(lambda file: require("-c", f"import gmmviz.model.kernels.{file.stem}"), kernels))
+            list(
+                pool.map(
+                    lambda file: require("-c", f"from gmmviz.model.kernels import load; load({file.stem!r})"), kernels
+                )
+            )
         stamp.write_bytes(wanted)
     if Path("/etc/debian_version").exists():
         install_system_libraries()

@@ -13,6 +13,15 @@ settings.load_profile("seeded")
 ROOT = Path(__file__).parent.parent
 
 
+@pytest.fixture(scope="session", autouse=True)
+def machine_code():
+    """After an edit to the kernels, wait for the compiler, so that they are what is tested."""
+    from gmmviz.model import kernels
+
+    for name in kernels.ESSENTIAL:
+        kernels.load(name)
+
+
 @pytest.fixture(scope="session")
 def cases():
     """Inputs made for this project, with their right answers."""

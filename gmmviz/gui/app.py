@@ -21,6 +21,7 @@ from gmmviz.errors import InputError
 from gmmviz.fitting.fit import Fit
 from gmmviz.fitting.matching import as_table
 from gmmviz.language import _
+from gmmviz.model.kernels import must_interpret
 from gmmviz.model.mixture import MOST_COMPONENTS, Mixture
 
 # Debian's packages for the libraries that Qt needs: always, and on X11.
@@ -87,11 +88,9 @@ def _collector_paused() -> Iterator[None]:
 
 
 def warm_up() -> None:
-    """Load the compiled loops while the user is still placing points."""
+    """Load the compiled loops, or start compiling them, while the user is still placing points."""
     with _collector_paused():
-        import gmmviz.model.kernels.complete
-        import gmmviz.model.kernels.factors
-        import gmmviz.scene.layers.raster  # noqa: F401
+        must_interpret(0, 0)
 
         # What is loaded by now is never freed. Leaving it out of later collections keeps them too short to notice.
         gc.freeze()

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -40,31 +41,63 @@ class Noise:
         return -float(self.log_extents.sum())
 
 
-@dataclass(frozen=True, eq=False)
+def unpacked(packed: Floats, components: int) -> Floats:
+    """K matrices in full, (K, D, D), from their packed form.
+
+    So that wide tables fit in memory, diagonal matrices are packed as (K, 1, D), and K equal ones as (1, D, D).
+    """
+    if packed.shape[1] < (columns := packed.shape[2]):
+        matrices = np.zeros((components, columns, columns))
+        matrices.reshape(components, -1)[:, :: columns + 1] = packed[:, 0]
+        return matrices
+    return packed if len(packed) == components else packed.repeat(components, axis=0)
+
+
+def diagonals(packed: Floats) -> Floats:
+    """The diagonals of matrices that may be packed: (K, D), or (1, D) for equal ones."""
+    return packed[:, 0] if packed.shape[1] == 1 else packed.diagonal(0, 1, 2)
+
+
 class Factors:
-    """Covariances (K, D, D), with the inverse W of each one's Cholesky factor, and log det W.
+    """K covariances, with the inverse W of each one's Cholesky factor, and log det W. They are never changed.
 
     W is lower triangular, W(x - mean) is standard normal, and W'W is the precision. W keeps a very thin direction to
-    full accuracy, where the covariance matrix loses most of its digits.
+    full accuracy, where the covariance matrix loses most of its digits. The matrices may be given packed, both alike.
+    `axes` are the eigenvectors (rows) that all share, where an M-step has found them.
     """
 
-    covariances: Floats
-    whitening: Floats
-    log_det_whitening: Floats
-    axes: Floats | None = None  # the eigenvectors (rows) that all share, where an M-step has found them
+    def __init__(
+        self, covariances: Floats, whitening: Floats, log_det_whitening: Floats, axes: Floats | None = None
+    ) -> None:
+        self.packed_covariances, self.packed_whitening = covariances, whitening
+        self.log_det_whitening, self.axes = log_det_whitening, axes
+
+    @cached_property
+    def covariances(self) -> Floats:
+        """(K, D, D), and read-only."""
+        matrices = unpacked(self.packed_covariances, len(self.log_det_whitening))
+        matrices.setflags(write=False)
+        return matrices
+
+    @cached_property
+    def whitening(self) -> Floats:
+        """(K, D, D)."""
+        return unpacked(self.packed_whitening, len(self.log_det_whitening))
 
     @classmethod
     def of(cls, covariances: Floats) -> "Factors":
-        """Raises `numpy.linalg.LinAlgError` unless all are positive definite."""
+        """From (K, D, D) matrices. Raises `numpy.linalg.LinAlgError` unless all are positive definite."""
+        variances = diagonals(covariances)
+        if np.count_nonzero(covariances) == np.count_nonzero(variances > 0) == variances.size:
+            return cls.of_variances(variances)
         return cls.from_upper(covariances, np.linalg.cholesky(covariances).mT)
 
     @classmethod
     def of_variances(cls, variances: Floats) -> "Factors":
         """Diagonal covariances, from (K, D) variances."""
-        components, columns = variances.shape
-        matrices, inverse_widths = np.zeros((2, components, columns, columns)), variances**-0.5
-        matrices.reshape(2, components, -1)[:, :, :: columns + 1] = variances, inverse_widths
-        return cls(matrices[0], matrices[1], np.add.reduce(np.log(inverse_widths), axis=1))
+        packed = np.ascontiguousarray(variances)[:, None]
+        inverse_widths = packed**-0.5
+        return cls(packed, inverse_widths, np.add.reduce(np.log(inverse_widths[:, 0]), axis=1))
 
     @classmethod
     def from_roots(cls, roots: Floats) -> "Factors":
@@ -83,20 +116,30 @@ class Factors:
     def take(self, places: Integers | Booleans) -> "Factors":
         if places.dtype == bool:
             places = places.nonzero()[0]
-        return Factors(self.covariances.take(places, 0), self.whitening.take(places, 0), self.log_det_whitening[places])
+        matrices = self.packed_covariances, self.packed_whitening
+        if len(matrices[0]) == len(self.log_det_whitening):
+            matrices = matrices[0].take(places, 0), matrices[1].take(places, 0)
+        return Factors(*matrices, self.log_det_whitening[places])
 
     def replaced(self, places: Integers | Booleans, new: "Factors") -> "Factors":
         """These factors with `new` ones at `places`."""
-        copy = self.take(np.arange(len(self.covariances)))
-        copy.covariances[places], copy.whitening[places] = new.covariances, new.whitening
-        copy.log_det_whitening[places] = new.log_det_whitening
-        return copy
+        ours, theirs = self.arrays_beside(new), new.arrays_beside(self)
+        covariances, whitening, log_dets = copies = [array.copy() for array in ours]
+        for copy, array in zip(copies, theirs, strict=True):
+            copy[places] = array
+        return Factors(covariances, whitening, log_dets)
+
+    def arrays_beside(self, other: "Factors") -> tuple[Floats, Floats, Floats]:
+        """The covariances, whitening and log-determinants, packed only if they and the other's are diagonal."""
+        if self.packed_as_diagonal and other.packed_as_diagonal:
+            return self.packed_covariances, self.packed_whitening, self.log_det_whitening
+        return self.covariances, self.whitening, self.log_det_whitening
 
     def scaled(self, growth: Floats) -> "Factors":
         """With each component wider in every direction by the exponential of its `growth`, (K,)."""
         widths = np.exp(growth)[:, None, None]
-        log_dets = self.log_det_whitening - growth * self.covariances.shape[1]
-        return Factors(self.covariances * widths**2, self.whitening / widths, log_dets)
+        log_dets = self.log_det_whitening - growth * self.columns
+        return Factors(self.packed_covariances * widths**2, self.packed_whitening / widths, log_dets)
 
     def is_close(self, other: "Factors", tolerance: float) -> bool:
         """Whether `other` has these covariances, to `tolerance` of their scales, and no thin direction widened."""
@@ -104,24 +147,43 @@ class Factors:
         changes = np.abs(other.covariances - self.covariances) / (widths[:, :, None] * widths[:, None, :])
         return bool(changes.max() < tolerance and (self.log_det_whitening - other.log_det_whitening).max() < 0.5)
 
+    def whiten(self, offsets: Floats) -> Floats:
+        """Each component's own offsets (K, M, D), in its standard units."""
+        return offsets * self.packed_whitening if self.packed_as_diagonal else offsets @ self.packed_whitening.mT
+
+    @property
+    def columns(self) -> int:
+        return self.packed_covariances.shape[2]
+
+    @property
+    def variances(self) -> Floats:
+        """The covariances' diagonals, (K, D)."""
+        variances = diagonals(self.packed_covariances)
+        return variances.repeat(len(self.log_det_whitening) // len(variances), axis=0)
+
     @property
     def roots(self) -> Floats:
-        """Upper triangular R such that R'R is each covariance."""
-        return np.linalg.inv(self.whitening.mT)
+        """Upper triangular R such that R'R is each covariance, (K, D, D)."""
+        packed = 1 / self.packed_whitening if self.packed_as_diagonal else np.linalg.inv(self.packed_whitening.mT)
+        return unpacked(packed, len(self.log_det_whitening))
 
     @property
     def volumes(self) -> Floats:
         """The geometric mean of each covariance's eigenvalues."""
-        return np.exp(self.log_det_whitening * (-2 / self.covariances.shape[1]))
+        return np.exp(self.log_det_whitening * (-2 / self.columns))
 
     @property
     def precisions(self) -> Floats:
-        return self.whitening.mT @ self.whitening
+        whitening = unpacked(self.packed_whitening, len(self.log_det_whitening))
+        return whitening.mT @ whitening
+
+    @property
+    def packed_as_diagonal(self) -> bool:
+        return self.packed_covariances.shape[1] == 1 and len(self.packed_covariances) == len(self.log_det_whitening)
 
     @property
     def diagonal(self) -> bool:
-        components, columns, _ = self.covariances.shape
-        return bool(np.count_nonzero(self.covariances) == components * columns)
+        return bool(np.count_nonzero(self.packed_covariances) == diagonals(self.packed_covariances).size)
 
 
 class Gaussians(NamedTuple):
@@ -138,18 +200,16 @@ class Gaussians(NamedTuple):
         return self.log_weights + (self.factors.log_det_whitening - 0.5 * LOG_2PI * self.means.shape[1])
 
     @property
-    def arguments(self) -> tuple[Floats, Floats, Floats, bool]:
-        """The log-peaks, means, whitening and whether that is diagonal. Noise is a last log-peak with no mean."""
-        log_peaks = self.log_peaks
-        if self.noise is not None:
-            log_peaks = np.append(log_peaks, log_of(self.noise.weight) + self.noise.log_density)
-        return log_peaks, np.ascontiguousarray(self.means), self.factors.whitening, self.factors.diagonal
+    def log_peaks_of_terms(self) -> Floats:
+        """`log_peaks`, and last any noise component's weighted log-density."""
+        if self.noise is None:
+            return self.log_peaks
+        return np.append(self.log_peaks, log_of(self.noise.weight) + self.noise.log_density)
 
     @property
     def cost_per_row(self) -> int:
         """Roughly the nanoseconds that a pass spends on a row."""
-        k, columns = self.means.shape
-        return k * (4 + columns * columns // 10)
+        return 4 * len(self.means) + self.means.size // 4 + self.factors.packed_whitening.size // 12
 
     @property
     def terms(self) -> int:

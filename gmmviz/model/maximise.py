@@ -1,7 +1,5 @@
 """The M-step: the best parameters given an E-step's sums."""
 
-from contextlib import nullcontext
-
 import numpy as np
 
 from gmmviz.arrays import Booleans, Floats
@@ -20,20 +18,26 @@ NEGLIGIBLE_SHARE = 1e-150
 
 def maximise(points: Points, statistics: Statistics, old: Mixture, method: Method) -> tuple[Mixture, tuple[int, ...]]:
     """The new mixture, and the components that have collapsed to the floor. Empty and locked parts do not change."""
-    counts, means, covariances = statistics.counts, statistics.means, statistics.covariances
+    counts, means, total = statistics.counts, statistics.means, points.total
     empty = None
-    if not method.variational and (method.locks or min(counts.tolist()) < EMPTY_SHARE * points.total):
-        empty = counts < EMPTY_SHARE * points.total
+    if not method.variational and (method.locks or min(counts.tolist()) < EMPTY_SHARE * total):
+        empty = counts < EMPTY_SHARE * total
+    varied = empty is not None or method.prior or method.variational
+    covariances = statistics.covariances if varied else statistics.packed_covariances
+    if empty is not None:
         means = np.where(empty[:, None], old.means, held_means(means, old, method.locks))
         offsets = statistics.means - means  # a covariance is taken about the mean that is kept
         covariances = covariances + offsets[:, :, None] * offsets[:, None, :]
     if method.prior or method.variational:
         counts, means, covariances = prior_for(points.spread, old.k, method).pulled(counts, means, covariances)
     elif empty is not None:
-        counts = np.where(empty, NEGLIGIBLE_SHARE * points.total, counts)
+        counts = np.where(empty, NEGLIGIBLE_SHARE * total, counts)
         covariances = np.where(empty[:, None, None], old.covariances, covariances)
 
-    with one_blas_thread if points.columns > 8 else nullcontext():
+    if points.columns > 8:
+        with one_blas_thread:
+            factors, floored = constrained_covariances(points, counts, covariances, old, method)
+    else:
         factors, floored = constrained_covariances(points, counts, covariances, old, method)
     if empty is not None:
         floored = floored & ~empty
@@ -46,7 +50,7 @@ def constrained_covariances(
 ) -> tuple[Factors, Booleans]:
     """The covariances that the family and the locks allow, given each component's own, and which have collapsed."""
     factors, floored = _covariances(counts, own, points.spread.floor, old, method)
-    if np.count_nonzero(floored):
+    if True in floored.tolist():
         floored = floored & points.observations.collapsed(factors, points.spread.floor)
     return factors, floored
 

@@ -70,9 +70,10 @@ class Mixture:
         return mixture
 
     def _fill(self, weights: Floats, means: Floats, factors: Factors, noise: Noise | None) -> None:
-        for array in (weights, means, factors.covariances):
-            array.setflags(write=False)
-        self.__dict__.update(weights=weights, means=means, factors=factors, noise=noise)
+        weights.setflags(write=False)
+        means.setflags(write=False)
+        parts = self.__dict__
+        parts["weights"], parts["means"], parts["factors"], parts["noise"] = weights, means, factors, noise
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError("A Mixture is immutable; make a new one.")
@@ -90,7 +91,12 @@ class Mixture:
         return hash(tuple(self.means.flat))
 
     def __repr__(self) -> str:
-        return f"<Mixture of {self.k} components in {self.columns} columns>"
+        parts = {"weights": self.weights, "means": self.means, "covariances": self.covariances}
+        lines = [
+            f"    {name}={np.array2string(array, separator=', ', threshold=200, prefix=f'    {name}=')},"
+            for name, array in parts.items()
+        ]
+        return "\n".join(["Mixture(", *lines, *([f"    noise={self.noise},"] if self.noise else []), ")"])
 
     @property
     def covariances(self) -> Floats:
@@ -109,7 +115,7 @@ class Mixture:
     @property
     def standard_deviations(self) -> Floats:
         """Each component's in each column, (K, D)."""
-        return np.sqrt(self.covariances.diagonal(0, 1, 2))
+        return np.sqrt(self.factors.variances)
 
     @property
     def priors(self) -> Floats:
@@ -188,8 +194,9 @@ class Mixture:
 
     def with_priors(self, priors: Floats, means: Floats, factors: Factors) -> "Mixture":
         """New parameters, with the noise component's weight last among the `priors` if there is one."""
-        noise = self.noise and Noise(float(priors[-1]), self.noise.low, self.noise.high)
-        return Mixture.trusted(priors[: len(means)], means, factors, noise)
+        if self.noise is None:
+            return Mixture.trusted(priors, means, factors)
+        return Mixture.trusted(priors[:-1], means, factors, Noise(float(priors[-1]), self.noise.low, self.noise.high))
 
     def with_proportions(self, shares: Floats) -> "Mixture":
         """A copy whose weights are in proportion to `shares`, (K,), and sum to what any noise leaves."""

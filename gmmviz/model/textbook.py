@@ -1,6 +1,7 @@
-"""One step of EM as a textbook has it (Bishop, 2006, section 9.2.2), in plain numpy and scipy.
+"""One step of EM as a textbook has it (Bishop, 2006, section 9.2.2), in plain numpy.
 
-The compiled code in `kernels/` gives the same numbers faster, and is tested against this module.
+The compiled code in `kernels/` gives the same numbers faster, and is tested against this module. Until it has been
+compiled, this module serves small tables.
 """
 
 import numpy as np
@@ -31,10 +32,18 @@ def e_step(X: ArrayLike, mixture: Mixture) -> Floats:
     responsibilities : ndarray, shape (N, K)
         Each row sums to 1. A noise component adds a last column.
     """
-    from scipy.special import softmax
-
+    if not isinstance(mixture, Mixture):
+        raise InputError(_("Give the points and then a gmmviz.Mixture. A fit has one as its .mixture."))
     log_joint = log_of(mixture.priors) + log_densities(X, mixture)  # log(weight × density)
-    return softmax(log_joint, axis=1)  # divided by its sum over the components
+    return normalised(log_joint)[0]
+
+
+def normalised(log_joint: Floats) -> tuple[Floats, Floats]:
+    """Each weight × density, (N, K), divided by its sum over the components; and the log of that sum, (N,)."""
+    largest = log_joint.max(axis=1, keepdims=True)  # taking it out keeps the exponentials from underflowing
+    joint = np.exp(log_joint - largest)
+    totals = joint.sum(axis=1, keepdims=True)
+    return joint / totals, (largest + np.log(totals))[:, 0]
 
 
 def m_step(X: ArrayLike, responsibilities: ArrayLike, covariance: str = "full") -> Mixture:
@@ -75,17 +84,19 @@ def log_densities(X: ArrayLike, mixture: Mixture) -> Floats:
 
 def mahalanobis(X: Floats, mixture: Mixture) -> tuple[Floats, Floats]:
     """The squared distances (x - μ)' Σ⁻¹ (x - μ) and log det Σ, both (N, K), over the cells that each row has."""
-    distances, log_determinants = np.zeros((2, len(X), mixture.k))
-    gaps = np.isnan(X)
-    for present in ~(np.unique(gaps, axis=0) if gaps.any() else gaps[:1]):
+    distances, log_determinants = np.zeros((2, mixture.k, len(X))).mT
+    if not (gaps := np.isnan(X)).any():
+        for k, whitening in enumerate(mixture.factors.whitening):  # the inverse of the Cholesky factor of Σ
+            z = whitening @ (X - mixture.means[k]).T
+            distances[:, k] = np.einsum("dn,dn->n", z, z)
+        log_determinants[:] = -2 * mixture.factors.log_det_whitening
+        return np.minimum(distances, 1e300), log_determinants  # finite, so that they can be subtracted
+    for present in ~np.unique(gaps, axis=0):
         if present.any():
             rows = (gaps != present).all(axis=1)
-            factors = mixture.factors if present.all() else Factors.from_roots(mixture.factors.roots[:, :, present])
-            for k, whitening in enumerate(factors.whitening):  # the inverse of the Cholesky factor of Σ
-                z = (X[rows] - mixture.means[k])[:, present] @ whitening.T
-                distances[rows, k] = np.einsum("nd,nd->n", z, z)
-            log_determinants[rows] = -2 * factors.log_det_whitening
-    return np.minimum(distances, 1e300), log_determinants  # finite, so that they can be subtracted
+            marginal = mixture if present.all() else mixture.mapped(np.eye(len(present))[:, present])
+            distances[rows], log_determinants[rows] = mahalanobis(X[rows][:, present], marginal)
+    return distances, log_determinants
 
 
 def constrained(name: str, counts: Floats, covariances: Floats, floor: Floats) -> Factors:
@@ -106,6 +117,10 @@ def _checked(X: ArrayLike, responsibilities: ArrayLike) -> tuple[Floats, Floats]
     if len(r) != len(rows):
         message = _("There are {rows} rows of points but {given} rows of responsibilities.")
         raise InputError(message.format(rows=len(rows), given=len(r)))
+    if np.ndim(responsibilities) == 1 and (r != 1).any():
+        raise InputError(
+            _("The responsibilities need a column for each component. For labels, give np.eye(K)[labels].")
+        )
     if not (r >= 0).all():
         raise InputError(_("Every responsibility must be a number, 0 or more."))
     if not (used := r.any(axis=0)).all():

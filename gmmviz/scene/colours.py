@@ -7,6 +7,7 @@ import numpy as np
 
 from gmmviz.arrays import Bytes, Floats, Integers
 from gmmviz.language import _
+from gmmviz.model.kernels import load_or_interpret
 from gmmviz.model.observations.base import Observations
 from gmmviz.scene.frame import SYMBOLS, Frame
 from gmmviz.scene.scene import Scene
@@ -41,8 +42,7 @@ def _cone_roots(codes: tuple[str, ...]) -> Floats:
 
 def blend(shares: Floats, codes: tuple[str, ...], ink: str | None = None) -> Bytes:
     """(n, RGB) mixes of the colours `codes` in the proportions `shares` (n, colours), with more `ink` the more even."""
-    from gmmviz.model.kernels.raster import mix  # numba is not needed before there is a mixture
-
+    mix = load_or_interpret("raster", columns=3, rows=len(shares)).mix
     colours, roots = np.empty((len(shares), 3), dtype=np.uint8), _cone_roots((*codes, ink or codes[0]))
     mix(np.ascontiguousarray(shares, dtype=float), roots, SHARED_INK * bool(ink), _TO_LIGHT, _GAMMA, colours)
     return colours

@@ -33,7 +33,7 @@ def test_the_e_step_is_bayes_rule_on_the_cells_present():
         np.testing.assert_allclose(e_step(X, mixture)[rows], (joint / joint.sum(axis=0)).T, atol=1e-12)
 
 
-@pytest.mark.parametrize("columns", [1, 2, 7, 13])
+@pytest.mark.parametrize("columns", [1, 2, 3, 4, 7, 13])
 @pytest.mark.parametrize("gaps", [0, 0.2])
 def test_the_kernels_score_rows_as_the_textbook_does(columns, gaps):
     X, mixture = example(columns, Noise(0.1, (-9.0,) * columns, (8.0,) * columns))
@@ -43,7 +43,7 @@ def test_the_kernels_score_rows_as_the_textbook_does(columns, gaps):
     np.testing.assert_allclose(mixture.score_samples(X), np.log(density), atol=1e-10)
 
 
-@pytest.mark.parametrize("columns", [2, 7])
+@pytest.mark.parametrize("columns", [2, 7, 10])
 @pytest.mark.parametrize("family", FAMILIES)
 def test_the_kernels_take_the_textbook_step(family, columns):
     X, mixture = example(columns)
@@ -65,8 +65,28 @@ def test_the_kernels_take_the_textbook_step(family, columns):
         ([1, 2, 3], [[1], [1]], "3 rows"),
         ([1, 2], [[2, -1], [0, 1]], "0 or more"),
         ([1, 2], [[1, 0], [1, 0]], "Component 2"),
+        ([1, 2, 3], [0, 1, 1], "a column for each component"),
     ],
 )
 def test_the_m_step_names_what_it_cannot_use(X, responsibilities, cause):
     with pytest.raises(InputError, match=cause):
         m_step(X, responsibilities)
+
+
+@pytest.mark.parametrize("apart", [3, 1e6])
+def test_whitening_once_for_a_shared_covariance_loses_no_digits(apart):
+    X = example(9)[0]
+    X[::2, 0] += apart
+    start = m_step(X, np.eye(3)[np.arange(len(X)) % 4 % 3], "tied")
+    assert len(start.factors.packed_whitening) == 1
+    np.testing.assert_allclose(start.predict_proba(X), e_step(X, start), atol=1e-9)
+    np.testing.assert_allclose(
+        start.score_samples(X), np.log(np.exp(log_densities(X, start)) @ start.weights), atol=1e-8
+    )
+
+
+def test_the_e_step_wants_a_mixture_which_prints_as_it_would_be_typed():
+    X, mixture = example(2, Noise(0.1, (-9.0, -9.0), (8.0, 8.0)))
+    with pytest.raises(InputError, match="Mixture"):
+        e_step(mixture, X)
+    np.testing.assert_allclose(eval(repr(mixture)).covariances, mixture.covariances, atol=1e-7)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -10,8 +11,7 @@ from gmmviz.errors import InputError
 from gmmviz.language import _
 from gmmviz.model.covariance import estimators
 from gmmviz.model.covariance.estimators import Estimate
-from gmmviz.model.covariance.variances import RULES, Rule
-from gmmviz.model.gaussians import Factors
+from gmmviz.model.gaussians import Factors, unpacked
 
 # The families whose M-step improves on the present covariances, having no closed form.
 ITERATIVE = frozenset({"VEI", "VEE", "EVE", "VVE", "VEV"})
@@ -24,7 +24,7 @@ _WORDS = {"E": "equal", "V": "varying"}
 class Family:
     name: str
     code: str  # volume, shape and orientation, each Equal, Varying or the Identity's
-    estimator: Callable[[Rule, Floats, Floats, Floats, Factors], Estimate]
+    estimator: Callable[[str, Floats, Floats, Floats, Factors], Estimate]
 
     @property
     def volume(self) -> str:
@@ -41,7 +41,7 @@ class Family:
         """One of "axis-aligned" (as round components are), "equal" or "varying"."""
         return _WORDS.get(self.code[2], "axis-aligned")
 
-    @property
+    @cached_property
     def diagonal(self) -> bool:
         return self.code[2] == "I"
 
@@ -58,12 +58,13 @@ class Family:
 
         They are the likeliest or, for an iterative family, at least as likely as `present` ones that obey it.
         """
-        rule = RULES[self.code[:2]]
+        if covariances.shape[1] < len(floor) and not self.diagonal:
+            covariances = unpacked(covariances, len(counts))
         if present is None:
-            present = Factors.of_variances(np.ones(covariances.shape[:2]))
+            present = Factors.of_variances(np.ones((len(counts), len(floor))))
             for _round in range(ROUNDS_FROM_NOTHING if self.code in ITERATIVE else 0):
-                present, _bound = self.estimator(rule, counts, covariances, floor, present)
-        return self.estimator(rule, counts, covariances, floor, present)
+                present, _bound = self.estimator(self.code, counts, covariances, floor, present)
+        return self.estimator(self.code, counts, covariances, floor, present)
 
 
 FAMILIES = {
@@ -86,7 +87,7 @@ FAMILIES = {
     )
 }
 _ALIASES = {alias.upper(): family for family in FAMILIES.values() for alias in (family.name, family.code)}
-_ALIASES.update(E=FAMILIES["tied"], V=FAMILIES["full"])
+_ALIASES.update(E=FAMILIES["tied"], V=FAMILIES["full"], DIAGONAL=FAMILIES["diag"])
 FAMILIAR = tuple(FAMILIES)[:4]  # full, tied, diag and spherical
 OFFERED_FIRST = (*FAMILIAR, "EEI")  # EEI is the standard model of latent profile analysis
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from gmmviz.arrays import Booleans, Floats
 from gmmviz.model.gaussians import Factors
-from gmmviz.model.kernels import load
+from gmmviz.model.kernels import load_or_interpret
 
 # In float64, a covariance matrix cannot represent a direction much thinner than this share of its variances.
 LEAST_RELATIVE_VARIANCE = 1e-13
@@ -17,19 +17,24 @@ def floors_of(covariances: Floats, floor: Floats) -> Floats:
 
 def clear_of(covariances: Floats, floor: Floats) -> Factors | None:
     """The factors of covariances that are all well above the floor, as in most steps; otherwise None."""
-    factors = Factors(covariances, np.zeros(covariances.shape), np.zeros(len(covariances)))
-    arrays = factors.whitening, factors.log_det_whitening
-    clear = load("factors").whiten(np.ascontiguousarray(covariances), floor, LEAST_RELATIVE_VARIANCE, *arrays)
-    return factors if clear else None
+    covariances, whitening, log_dets = (
+        np.ascontiguousarray(covariances),
+        np.zeros(covariances.shape),
+        np.zeros(len(covariances)),
+    )
+    if load_or_interpret("factors", len(floor)).whiten(
+        covariances, floor, LEAST_RELATIVE_VARIANCE, whitening, log_dets
+    ):
+        return Factors(covariances, whitening, log_dets)
+    return None
 
 
 def diagonal_factors(variances: Floats, floor: Floats) -> tuple[Factors, Booleans]:
     """Diagonal covariances from (K, D) variances, and which have a variance no greater than `floor`."""
-    components, columns = variances.shape
-    covariances, whitening = np.zeros((components, columns, columns)), np.zeros((components, columns, columns))
-    log_dets, bound = np.zeros(components), np.zeros(components, dtype=bool)
-    load("factors").whiten_diagonal(np.ascontiguousarray(variances), floor, covariances, whitening, log_dets, bound)
-    return Factors(covariances, whitening, log_dets), bound
+    (components, columns), variances = variances.shape, np.ascontiguousarray(variances)
+    whitening, log_dets, bound = np.empty((components, 1, columns)), np.zeros(components), np.zeros(components, bool)
+    load_or_interpret("factors", columns).whiten_diagonal(variances, floor, whitening, log_dets, bound)
+    return Factors(variances[:, None], whitening, log_dets), bound
 
 
 def floored(covariances: Floats, floor: Floats) -> tuple[Factors, Booleans]:

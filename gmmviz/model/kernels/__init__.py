@@ -1,11 +1,49 @@
-"""The inner loops, compiled by numba. They check no bounds and take no NaN, so their callers must."""
+"""The inner loops, compiled by numba. They check no bounds and take no NaN, so their callers must.
+
+Compiling takes some seconds, once after installing. A small table does not wait for that: while another process
+compiles, `textbook` does its E-step, and the loops over parameters run as plain Python.
+"""
 
 import importlib
 from functools import cache
-from types import ModuleType
+from types import SimpleNamespace
+from typing import Any
+
+# What a table of exact rows needs, to be fitted and drawn.
+ESSENTIAL = ("complete", "factors", "families", "extrapolation", "raster")
+# The largest table that is fitted without them.
+SMALL_ROWS, SMALL_COLUMNS = 5000, 16
 
 
 @cache
-def load(name: str) -> ModuleType:
-    """A module of this package, imported on first use: that takes half a second, and longer once after installing."""
+def load(name: str) -> Any:
+    """A module of this package, with its machine code. numba is imported only now, since that takes a while."""
+    module = _imported(name)
+    _imported("jit").compile_pending()
+    return module
+
+
+def must_interpret(rows: int, columns: int) -> bool:
+    """Whether a table is small, and its machine code is not there yet. If so, it is being compiled."""
+    return rows <= SMALL_ROWS and columns <= SMALL_COLUMNS and not _compilation().is_done()
+
+
+def load_or_interpret(name: str, columns: int, rows: int = 0) -> Any:
+    """As `load`, for loops that are quick enough uncompiled if the table is small."""
+    return _interpreted(name) if must_interpret(rows, columns) else load(name)
+
+
+def _imported(name: str) -> Any:
     return importlib.import_module(f"{__name__}.{name}")
+
+
+@cache
+def _compilation() -> Any:
+    for name in ESSENTIAL:
+        _imported(name)
+    return _imported("jit").Compilation(f"from {__name__} import ESSENTIAL, load; list(map(load, ESSENTIAL))")
+
+
+@cache
+def _interpreted(name: str) -> Any:
+    return SimpleNamespace(**{key: getattr(each, "py_func", each) for key, each in vars(_imported(name)).items()})

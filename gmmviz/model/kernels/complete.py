@@ -2,7 +2,7 @@
 
 Rows are taken a tile at a time and laid out columns by rows, so that a tile stays in the first-level cache and every
 innermost loop runs along rows in vector registers. Each component is whitened and summed about its own mean, which
-keeps every digit however tight or far it is. Loops over columns go four at a time to spare loads and stores.
+keeps every digit however tight or far it is.
 """
 
 import math
@@ -12,14 +12,17 @@ from numba import types
 
 from gmmviz.arrays import Floats
 from gmmviz.model.kernels.jit import compiled, filled, given
+from gmmviz.model.kernels.products import add_moments, lines, shift_distances, subtract_distances
 
 # 64 totals of at most 501 terms each can be multiplied without overflow, and then need one logarithm.
 ROWS_PER_LOGARITHM = 64
+# From this many columns, it pays to whiten the rows only once for components that share a covariance.
+LEAST_COLUMNS_TO_SHARE = 8
 
 
 @compiled()
-def _tile_rows(columns: int) -> int:
-    return 256 if columns <= 8 else 128
+def _tile_rows(rows: int, columns: int) -> int:
+    return min(512 if columns < 4 else 256, (rows + 8) // 8 * 8)
 
 
 @compiled()
@@ -30,37 +33,6 @@ def _exp(x: float) -> float:
     high = 1 / 5040 + r * (1 / 40320 + r * (1 / 362880 + r * (1 / 3628800 + r * (1 / 39916800 + r / 479001600))))
     series = 1 + r * (1 + r * (1 / 2 + r * (1 / 6 + r * (1 / 24 + r * (1 / 120 + r * (1 / 720 + r * high))))))
     return series * np.int64((np.int64(np.int32(halvings)) + 1023) << 52).view(np.float64)
-
-
-@compiled()
-def _subtract_distances(
-    x: Floats, n: int, mean: Floats, whitening: Floats, diagonal: bool, work: Floats, log_joint: Floats
-) -> None:
-    """Take half of each row's squared Mahalanobis distance from `log_joint`. `whitening` is lower triangular."""
-    white = work[len(mean)]
-    for i in range(len(mean)):
-        centre, scale = mean[i], whitening[i, i]
-        if diagonal or i == 0:
-            for b in range(n):
-                offset = x[i, b] - centre
-                work[0, b] = offset
-                log_joint[b] -= 0.5 * (scale * offset) ** 2
-            continue
-        first = whitening[i, 0]
-        for b in range(n):
-            white[b] = first * work[0, b]
-        for j in range(1, i - 3, 4):
-            w0, w1, w2, w3 = whitening[i, j], whitening[i, j + 1], whitening[i, j + 2], whitening[i, j + 3]
-            for b in range(n):
-                white[b] += w0 * work[j, b] + w1 * work[j + 1, b] + w2 * work[j + 2, b] + w3 * work[j + 3, b]
-        for j in range(i - (i - 1) % 4, i):
-            w0 = whitening[i, j]
-            for b in range(n):
-                white[b] += w0 * work[j, b]
-        for b in range(n):
-            offset = x[i, b] - centre
-            work[i, b] = offset
-            log_joint[b] -= 0.5 * (white[b] + scale * offset) ** 2
 
 
 @compiled()
@@ -89,7 +61,11 @@ def _relative_densities(
         for b in range(n):
             line[b] = peak
         if k < len(means):
-            _subtract_distances(x, n, means[k], whitening[k], diagonal, work, line)
+            shared = k > 0 and len(whitening) == 1 and not diagonal and len(x) >= LEAST_COLUMNS_TO_SHARE
+            if not (
+                shared and shift_distances(x, n, means[0], means[k], whitening[0], relative[0], log_peaks[0], line)
+            ):
+                subtract_distances(x, n, means[k], whitening[min(k, len(whitening) - 1)], diagonal, work, line)
     exponentiate(relative, n, log_cutoff)
 
 
@@ -167,43 +143,6 @@ def write_scores(relative: Floats, n: int, start: int, log_density: Floats, resp
 
 
 @compiled()
-def _add_moments(
-    x: Floats, n: int, weights: Floats, origin: Floats, diagonal: bool, work: Floats, sums: Floats
-) -> None:
-    """Add weighted offsets from `origin` to the last line of `sums`, and their products to its lower triangle."""
-    columns = len(origin)
-    weighted = work[columns]
-    for i in range(columns):
-        centre, s0, s1, s2, s3 = origin[i], 0.0, 0.0, 0.0, 0.0
-        for b in range(n):
-            offset = x[i, b] - centre
-            product = offset * weights[b]
-            work[i, b], weighted[b] = offset, product
-            s0 += product
-            s1 += product * offset
-        sums[columns, i] += s0
-        sums[i, i] += s1
-        if diagonal:
-            continue
-        for j in range(0, i - 3, 4):
-            s0 = s1 = s2 = s3 = 0.0
-            for b in range(n):
-                s0 += weighted[b] * work[j, b]
-                s1 += weighted[b] * work[j + 1, b]
-                s2 += weighted[b] * work[j + 2, b]
-                s3 += weighted[b] * work[j + 3, b]
-            sums[i, j] += s0
-            sums[i, j + 1] += s1
-            sums[i, j + 2] += s2
-            sums[i, j + 3] += s3
-        for j in range(i - i % 4, i):
-            s0 = 0.0
-            for b in range(n):
-                s0 += weighted[b] * work[j, b]
-            sums[i, j] += s0
-
-
-@compiled()
 def _pack_members(x: Floats, n: int, weights: Floats, packed: Floats) -> int:
     """Move the rows that have any weight, and their weights, to the front; return how many there are."""
     members = 0
@@ -233,10 +172,10 @@ def accumulate(
     hard: bool,
     sums: Floats,
 ) -> tuple[float, float]:
-    """As `Observations.accumulate` describes."""
-    columns, terms, tile = rows.shape[1], len(log_peaks), _tile_rows(rows.shape[1])
-    x, packed = np.empty((columns, tile)), np.empty((columns, tile))
-    work, relative = np.empty((columns + 1, tile)), np.empty((terms + 2, tile))
+    """As `Observations.accumulate` describes. `whitening` and `sums` may be packed, and `sums` may be empty."""
+    columns, terms, tile = rows.shape[1], len(log_peaks), _tile_rows(len(rows), rows.shape[1])
+    x, packed = lines(columns, tile), lines(columns, tile)
+    work, relative = lines(columns + 4, tile), lines(terms + 2, tile)
     best = rest = 0.0
     for start in range(0, len(rows), tile):
         n = min(tile, len(rows) - start)
@@ -245,44 +184,15 @@ def accumulate(
         )
         tile_best, tile_rest = tile_likelihood(relative, n, weights, start, hard)
         best, rest = best + tile_best, rest + tile_rest
-        for k in range(terms):
+        for k in range(len(sums)):
             line = relative[k]
             count, members = take_responsibilities(line, relative[terms], n, hard)
-            sums[k, columns, columns] += count
+            sums[k, -1, columns] += count
             if k < len(means) and members:
                 sparse = columns > 4 and not variances_only and 3 * members < n
                 used = _pack_members(x, n, line, packed) if sparse else n
-                _add_moments(packed if sparse else x, used, line, origins[k], variances_only, work, sums[k])
+                add_moments(packed if sparse else x, used, line, origins[k], variances_only, work, sums[k])
     return best, rest
-
-
-@compiled(given(3), given(2), given(1), types.boolean, filled(1), filled(2), filled(3))
-def moments(
-    sums: Floats,
-    origins: Floats,
-    floor: Floats,
-    variances_only: bool,
-    counts: Floats,
-    means: Floats,
-    covariances: Floats,
-) -> float:
-    """Turn `accumulate`'s sums into counts, means and covariances.
-
-    Returns the most that rounding error was magnified, which is (distance from the origin / width) squared.
-    """
-    columns, magnification = origins.shape[1], 0.0
-    for k in range(len(sums)):
-        counts[k] = sums[k, columns, columns]
-    for k in range(len(origins)):
-        count = max(counts[k], 1e-300)
-        for i in range(columns):
-            shift = sums[k, columns, i] / count
-            means[k, i] = origins[k, i] + shift
-            for j in range(i + 1):
-                covariance = sums[k, i, j] / count - shift * (sums[k, columns, j] / count)
-                covariances[k, i, j] = covariances[k, j, i] = 0.0 if variances_only and j < i else covariance
-            magnification = max(magnification, shift * shift / max(covariances[k, i, i], floor[i]))
-    return magnification
 
 
 @compiled(given(2), given(1), given(2), given(3), types.boolean, types.float64, filled(1), filled(2))
@@ -297,8 +207,8 @@ def score(
     responsibilities: Floats,
 ) -> None:
     """Fill in each row's log-density (N,) and responsibilities (N, terms). Either may be empty, and is then skipped."""
-    columns, terms, tile = rows.shape[1], len(log_peaks), _tile_rows(rows.shape[1])
-    x, work, relative = np.empty((columns, tile)), np.empty((columns + 1, tile)), np.empty((terms + 2, tile))
+    columns, terms, tile = rows.shape[1], len(log_peaks), _tile_rows(len(rows), rows.shape[1])
+    x, work, relative = lines(columns, tile), lines(columns + 4, tile), lines(terms + 2, tile)
     for start in range(0, len(rows), tile):
         n = min(tile, len(rows) - start)
         _relative_densities(

@@ -1,4 +1,4 @@
-"""Factoring an M-step's covariances. On a small table numpy's own overhead for this would be half of an iteration."""
+"""From sums to covariances and their factors. On a small table, numpy's overhead would be most of an iteration."""
 
 import math
 
@@ -7,6 +7,36 @@ from numba import types
 
 from gmmviz.arrays import Booleans, Floats
 from gmmviz.model.kernels.jit import compiled, filled, given
+
+
+@compiled(given(3), given(2), given(1), types.boolean, filled(1), filled(2), filled(3))
+def moments(
+    sums: Floats,
+    origins: Floats,
+    floor: Floats,
+    variances_only: bool,
+    counts: Floats,
+    means: Floats,
+    covariances: Floats,
+) -> float:
+    """Turn `accumulate`'s sums into counts, means and covariances, which are packed if the sums are.
+
+    Returns the most that rounding error was magnified, which is (distance from the origin / width) squared.
+    """
+    columns, last, magnification = origins.shape[1], covariances.shape[1], 0.0
+    for k in range(len(sums)):
+        counts[k] = sums[k, last, columns]
+    for k in range(len(origins)):
+        count = max(counts[k], 1e-300)
+        for i in range(columns):
+            shift, line = sums[k, last, i] / count, min(i, last - 1)
+            means[k, i] = origins[k, i] + shift
+            covariances[k, line, i] = sums[k, line, i] / count - shift * shift
+            for j in range(line):
+                covariance = sums[k, i, j] / count - shift * (sums[k, last, j] / count)
+                covariances[k, i, j] = covariances[k, j, i] = 0.0 if variances_only else covariance
+            magnification = max(magnification, shift * shift / max(covariances[k, line, i], floor[i]))
+    return magnification
 
 
 @compiled(given(3), given(1), types.float64, filled(3), filled(1))
@@ -44,13 +74,11 @@ def whiten(covariances: Floats, floor: Floats, least_share: float, whitening: Fl
     return True
 
 
-@compiled(given(2), given(1), filled(3), filled(3), filled(1), filled(1, types.boolean))
-def whiten_diagonal(
-    variances: Floats, floor: Floats, covariances: Floats, whitening: Floats, log_dets: Floats, bound: Booleans
-) -> None:
-    """Fill in zeroed factors from (K, D) variances, and mark in `bound` the components that reach the floor."""
+@compiled(given(2), given(1), filled(3), filled(1), filled(1, types.boolean))
+def whiten_diagonal(variances: Floats, floor: Floats, whitening: Floats, log_dets: Floats, bound: Booleans) -> None:
+    """Fill in the packed whitening of (K, D) variances, and mark in `bound` the components that reach the floor."""
     for k in range(len(variances)):
         for i in range(len(floor)):
-            covariances[k, i, i], whitening[k, i, i] = variances[k, i], 1 / math.sqrt(variances[k, i])
-            log_dets[k] += math.log(whitening[k, i, i])
+            whitening[k, 0, i] = 1 / math.sqrt(variances[k, i])
+            log_dets[k] += math.log(whitening[k, 0, i])
             bound[k] |= variances[k, i] <= floor[i]

@@ -1,7 +1,7 @@
-"""The kernel for rows with gaps: each pattern of gaps is run by `complete` on its own marginal of the mixture.
+"""The kernel for rows with gaps. Many rows with one pattern of gaps are run by `complete` on their marginal of the
+mixture, and the others by `conditioning`.
 
-Rows come sorted by pattern, with 0 in the gaps. Pattern p has the rows from `edges[p]` to `edges[p + 1]`, and
-`present[p]` marks its columns. The loop over patterns is compiled too, since there may be as many as there are rows.
+Rows come sorted, with 0 in the gaps. Those between two `edges` have equally many gaps, and are sorted by pattern.
 """
 
 import math
@@ -10,15 +10,13 @@ import numpy as np
 from numba import types
 
 from gmmviz.arrays import Booleans, Floats, Integers
-from gmmviz.model.kernels import complete
+from gmmviz.model.kernels import complete, conditioning
+from gmmviz.model.kernels.conditioning import HALF_LOG_2PI
 from gmmviz.model.kernels.jit import compiled, filled, given
-from gmmviz.model.kernels.single_row import HALF_LOG_2PI, add_row, condition
+from gmmviz.model.kernels.products import add_moments, lines, subtract_distances
 
-# A pattern with no more rows than this is taken a row at a time.
-FEW_ROWS = 6
-
-_PATTERNS = given(1, types.int64), given(2, types.boolean)
-_TERMS = given(1), given(2), given(3), types.boolean, given(1)
+TILE_ROWS = 128
+MOST_SWEPT_NUMBERS = 2**20
 
 
 @compiled()
@@ -32,19 +30,6 @@ def _present_first(present: Booleans, order: Integers) -> int:
         order[first if present[j] else second] = j
         first, second = first + present[j], second + 1 - present[j]
     return seen
-
-
-@compiled()
-def _row_arrays(whitening: Floats, terms: int) -> tuple[Floats, Floats, Floats, Floats, Floats]:
-    """The `transposed`, `basis`, `offsets` and `roots` that `condition` takes, and the lines of a tile of one row."""
-    components, columns = whitening.shape[:2]
-    transposed = np.empty(whitening.shape)
-    for k in range(components):
-        for i in range(columns):
-            for j in range(columns):
-                transposed[k, j, i] = whitening[k, i, j]
-    basis, offsets = np.empty((columns + 1, columns)), np.empty((components, columns))
-    return transposed, basis, offsets, np.empty(whitening.shape), np.empty((terms + 2, 1))
 
 
 @compiled()
@@ -145,112 +130,132 @@ def _add_completed(
             sums[column, order[seen + earlier]] += product
 
 
-@compiled(given(2), given(1), *_PATTERNS, *_TERMS, types.float64, given(2), types.boolean, types.boolean, filled(3))
-def accumulate(
-    rows: Floats,
-    weights: Floats,
-    edges: Integers,
-    present: Booleans,
-    log_peaks: Floats,
-    means: Floats,
-    whitening: Floats,
-    diagonal: bool,
-    log_extents: Floats,
-    log_cutoff: float,
-    origins: Floats,
-    variances_only: bool,
-    hard: bool,
-    sums: Floats,
-) -> tuple[float, float]:
-    """As `complete.accumulate`, with each gap's expected value and variance in its place."""
-    columns = rows.shape[1]
-    order = np.empty(columns, dtype=np.int64)
-    transposed, basis, offsets, roots, relative = _row_arrays(whitening, len(log_peaks))
+@compiled()
+def _add_expected(
+    values: Floats, centres: Floats, means: Floats, regressions: Floats, order: Integers,
+    shares: Floats, expected: Floats,
+) -> None:  # fmt: skip
+    """Add each Gaussian's part of the gaps' expected values, given the present `values` and their means, `centres`."""
+    seen = values.shape[1]
+    for row in range(len(expected)):
+        for k in range(len(means)):
+            for i in range(seen, len(order)):
+                value = means[k, order[i]]
+                for j in range(seen):
+                    value += regressions[k, i - seen, j] * (values[row, j] - centres[k, j])
+                expected[row, order[i]] += shares[row, k] * value
+
+
+@compiled()
+def _regress_singly(
+    rows: Floats, present: Booleans, log_peak: Floats, mean: Floats, whitening: Floats, widths: Floats,
+    swept: Floats, filled: Floats, line: Floats,
+) -> None:  # fmt: skip
+    """As `conditioning.regress`, from each row's own marginal, which is slower but keeps very thin directions."""
+    order = np.empty(len(mean), dtype=np.int64)
+    for b in range(len(rows)):
+        seen = _present_first(present[b], order)
+        peaks, _marginal, regressions = _split(log_peak, whitening, log_peak, order, seen)
+        line[b], regression = peaks[0], regressions[0]
+        for a in range(len(mean) - seen):
+            i = order[seen + a]
+            for j in range(seen):
+                filled[i, b] += regression[a, j] * (rows[b, order[j]] - mean[order[j]])
+            for c in range(a + 1):
+                swept[a, c, b] = 0.0
+                for j in range(seen, len(mean)):
+                    swept[a, c, b] -= regression[a, j] * regression[c, j] / (widths[i] * widths[order[seen + c]])
+
+
+@compiled()
+def _is_one_pattern(present: Booleans) -> bool:
+    differences = 0
+    for j in range(present.shape[1]):
+        differences += present[0, j] != present[-1, j]
+    return differences == 0
+
+
+@compiled(
+    given(2), given(2, types.boolean), given(1, types.int64), types.int64, given(1),
+    given(1), given(2), given(3), types.boolean, given(1),
+    types.float64, given(2), types.boolean, types.boolean, filled(3), filled(1), filled(2), filled(2),
+)  # fmt: skip
+def run(
+    rows: Floats, present: Booleans, edges: Integers, few_rows: int, weights: Floats,
+    log_peaks: Floats, means: Floats, whitening: Floats, diagonal: bool, log_extents: Floats,
+    log_cutoff: float, origins: Floats, variances_only: bool, hard: bool,
+    sums: Floats, log_density: Floats, responsibilities: Floats, expected: Floats,
+) -> tuple[float, float]:  # fmt: skip
+    """As `complete.accumulate` or, if `sums` is empty, as `complete.score`.
+
+    `expected` (N, D) gains the Gaussians' part of each gap's expectation. A pattern needs over `few_rows` rows to
+    repay making its marginals.
+    """
+    (components, columns), terms = means.shape, len(log_peaks)
+    precisions, widths, logs = conditioning.unit_precisions(whitening, diagonal)
+    x, absent, work = lines(columns, TILE_ROWS), lines(columns, TILE_ROWS), lines(columns + 4, TILE_ROWS)
+    completed, relative = lines(components * columns, TILE_ROWS), lines(terms + 2, TILE_ROWS)
+    order, gaps = np.empty(columns, dtype=np.int64), np.empty((TILE_ROWS, columns + 1), dtype=np.int32)
     best = rest = 0.0
-    for p in range(len(present)):
-        first, last = edges[p], edges[p + 1]
-        seen = _present_first(present[p], order)
-        if last - first <= FEW_ROWS:
-            for row in range(first, last):
-                condition(
-                    rows[row], order, seen, log_peaks, means, transposed, diagonal, log_extents,
-                    basis, offsets, roots, relative,
-                )  # fmt: skip
-                complete.exponentiate(relative, 1, log_cutoff)
-                more_best, more_rest = complete.tile_likelihood(relative, 1, weights, row, hard)
-                best, rest = best + more_best, rest + more_rest
-                for k in range(len(log_peaks)):
-                    weight = complete.take_responsibilities(relative[k], relative[-2], 1, hard)[0]
-                    sums[k, columns, columns] += weight
-                    if k < len(means) and weight > 0:
-                        add_row(weight, k, order, seen, means, origins, variances_only, offsets, roots, sums)
-            continue
-        peaks, marginal, regressions = _split(log_peaks, whitening, log_extents, order, seen)
-        parts = np.zeros((len(peaks), seen + 1, seen + 1))
-        more_best, more_rest = complete.accumulate(
-            _taken(rows[first:last], order, seen), weights[first:last], peaks, _taken(means, order, seen), marginal,
-            diagonal, log_cutoff, _taken(origins, order, seen), variances_only and diagonal, hard, parts,
-        )  # fmt: skip
-        best, rest = best + more_best, rest + more_rest
-        for k in range(len(peaks)):
-            if k == len(means):
-                sums[k, columns, columns] += parts[k, seen, seen]
-            elif parts[k, seen, seen] > 0:
-                _add_completed(parts[k], regressions[k], means[k], origins[k], order, sums[k])
-    return best, rest
-
-
-@compiled(given(2), *_PATTERNS, *_TERMS, types.float64, filled(1), filled(2), filled(2))
-def score(
-    rows: Floats,
-    edges: Integers,
-    present: Booleans,
-    log_peaks: Floats,
-    means: Floats,
-    whitening: Floats,
-    diagonal: bool,
-    log_extents: Floats,
-    log_cutoff: float,
-    log_density: Floats,
-    responsibilities: Floats,
-    expected: Floats,
-) -> None:
-    """As `complete.score`. Unless empty, `expected` (N, D) gains the Gaussians' part of each gap's expectation."""
-    columns = rows.shape[1]
-    order = np.empty(columns, dtype=np.int64)
-    transposed, basis, offsets, roots, relative = _row_arrays(whitening, len(log_peaks))
-    for p in range(len(present)):
-        first, last = edges[p], edges[p + 1]
-        seen = _present_first(present[p], order)
-        if last - first <= FEW_ROWS:
-            for row in range(first, last):
-                condition(
-                    rows[row], order, seen, log_peaks, means, transposed, diagonal, log_extents,
-                    basis, offsets, roots, relative,
-                )  # fmt: skip
-                complete.exponentiate(relative, 1, log_cutoff)
-                complete.write_scores(relative, 1, row, log_density, responsibilities)
-                for k in range(len(means) if len(expected) else 0):
-                    for i in range(seen, columns):
-                        j = order[i]
-                        expected[row, j] += responsibilities[row, k] * (means[k, j] + offsets[k, j])
+    first = edge = 0
+    while first < len(rows):
+        edge += first == edges[edge]
+        last, seen = edges[edge], _present_first(present[first], order)
+        if diagonal or last - first <= few_rows or not _is_one_pattern(present[first:last]):
+            m = 0 if diagonal else columns - seen
+            n = min(last - first, TILE_ROWS, 1 + MOST_SWEPT_NUMBERS // (components * (m + 2) ** 2))
+            some, known = rows[first : first + n], present[first : first + n]
+            swept = np.empty((components, m + 2, m + 1, n))
+            conditioning.lay_out(some, known, x, absent, gaps)
+            for k in range(terms):
+                line, tile = relative[k], completed[k * columns : (k + 1) * columns]
+                for b in range(n):
+                    line[b] = log_peaks[k]
+                if k == components:  # the noise component
+                    conditioning.fill_means(x, absent, n, log_extents, log_extents, work, line)
+                    break
+                conditioning.fill_means(x, absent, n, means[k], logs[k], tile, line)
+                own = widths[k], swept[k], tile, line
+                if m and not conditioning.regress(some, known, gaps, means[k], precisions[k], *own):
+                    _regress_singly(some, known, log_peaks[k : k + 1], means[k], whitening[k : k + 1], *own)
+                subtract_distances(tile, n, means[k], whitening[k], diagonal, work, line)
+            complete.exponentiate(relative, n, log_cutoff)
+            complete.write_scores(relative, n, first, log_density, responsibilities)
+            more_best, more_rest = complete.tile_likelihood(relative, n, weights, first, hard)
+            best, rest = best + more_best, rest + more_rest
+            for k in range(terms):
+                line, tile = relative[k], completed[k * columns : (k + 1) * columns]
+                count = complete.take_responsibilities(line, relative[terms], n, hard)[0]
+                for b in range(n if len(expected) else 0):
+                    for j in range(len(tile)):
+                        expected[first + b, j] += line[b] * tile[j, b]
+                if len(sums):
+                    sums[k, -1, columns] += count
+                if len(sums) and k < components and count > 0:
+                    add_moments(tile, n, line, origins[k], variances_only, work, sums[k])
+                    if diagonal:
+                        conditioning.add_variances(absent, n, line, widths[k], sums[k])
+                    else:
+                        conditioning.add_covariances(gaps, n, line, widths[k], swept[k], sums[k])
+            first += n
             continue
         peaks, marginal, regressions = _split(log_peaks, whitening, log_extents, order, seen)
         values, centres = _taken(rows[first:last], order, seen), _taken(means, order, seen)
-        complete.score(
-            values,
-            peaks,
-            centres,
-            marginal,
-            diagonal,
-            log_cutoff,
-            log_density[first:last],
-            responsibilities[first:last],
-        )
-        for row in range(first, min(last, len(expected))):
-            for k in range(len(means)):
-                for i in range(seen, columns):
-                    value = means[k, order[i]]
-                    for j in range(seen):
-                        value += regressions[k, i - seen, j] * (values[row - first, j] - centres[k, j])
-                    expected[row, order[i]] += responsibilities[row, k] * value
+        if len(sums):
+            parts = np.zeros((terms, seen + 1, seen + 1))
+            more_best, more_rest = complete.accumulate(
+                values, weights[first:last], peaks, centres, marginal, False, log_cutoff,
+                _taken(origins, order, seen), False, hard, parts,
+            )  # fmt: skip
+            best, rest = best + more_best, rest + more_rest
+            for k in range(terms):
+                if k == components:
+                    sums[k, columns, columns] += parts[k, seen, seen]
+                elif parts[k, seen, seen] > 0:
+                    _add_completed(parts[k], regressions[k], means[k], origins[k], order, sums[k])
+        else:
+            shares = responsibilities[first:last]
+            complete.score(values, peaks, centres, marginal, False, log_cutoff, log_density[first:last], shares)
+            _add_expected(values, centres, means, regressions, order, shares, expected[first:last])
+        first = last
+    return best, rest

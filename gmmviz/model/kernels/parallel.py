@@ -16,7 +16,7 @@ MOST_THREADS = 8
 MOST_BLOCKS = 32
 # In nanoseconds, roughly: a block must be worth more than starting a thread.
 LEAST_BLOCK_COST = 300_000
-MOST_PARTIAL_SUMS = 2**24
+MOST_PARTIAL_SUMS = 2**23
 
 
 @cache
@@ -61,12 +61,11 @@ def thread_count() -> int:
 
 def blocks_of(rows: int, cost_per_row: int, numbers_per_block: int = 1) -> list[slice]:
     """Equal blocks. Their edges depend on the job alone, so sums do not depend on the number of threads."""
-    count = min(
-        rows * cost_per_row // LEAST_BLOCK_COST, MOST_BLOCKS, MOST_PARTIAL_SUMS // numbers_per_block, rows // 256
-    )
-    if count < 2:
+    if rows * cost_per_row < 2 * LEAST_BLOCK_COST or rows < 512:
         return [slice(None)]
-    count -= count % 2
+    room = max(MOST_PARTIAL_SUMS // numbers_per_block, 2)
+    count = min(rows * cost_per_row // LEAST_BLOCK_COST, MOST_BLOCKS, room, rows // 256)
+    count = max(count - count % 2, 1)
     return [slice(rows * block // count, rows * (block + 1) // count) for block in range(count)]
 
 

@@ -31,6 +31,12 @@ class Observations(ABC):
     values: Floats
     # False if the likelihood stays finite however narrow a component is, so that one on the floor is a sound estimate.
     can_collapse = True
+    # True if `accumulate` takes sums packed as (terms, 2, D + 1), if they and the covariances are diagonal.
+    packs = False
+    # False if `accumulate` also takes empty sums, and then gives the log-likelihood alone.
+    needs_sums = True
+    # How many further lines `accumulate` wants in each term's `sums`. They reach `Statistics.extra_sums`.
+    extra_lines = 0
 
     @abstractmethod
     def take(self, rows: Integers | slice) -> "Observations":
@@ -83,11 +89,6 @@ class Observations(ABC):
         """The order of the rows that blocks are cut from, if the kernel needs them sorted."""
         return None
 
-    @property
-    def extra_lines(self) -> int:
-        """How many further lines `accumulate` wants in each term's `sums`. They reach `Statistics.extra_sums`."""
-        return 0
-
     def complete_sums(self, gaussians: Gaussians, how: Summation, sums: Floats) -> None:  # noqa: B027
         """Work out from the total of all blocks whatever part of `sums` was left out of `accumulate`."""
 
@@ -103,11 +104,12 @@ class Observations(ABC):
 
     def collapsed(self, factors: Factors, floor: Floats) -> Booleans:
         """Which of these covariances, (K,), would be degenerate if they are on the floor."""
-        return np.full(len(factors.covariances), self.can_collapse)
+        return np.full(len(factors.log_det_whitening), self.can_collapse)
 
     def blocks(self, gaussians: Gaussians) -> list[slice]:
         """The blocks of one pass."""
-        return blocks_of(len(self.values), self.cost_ratio * gaussians.cost_per_row, gaussians.factors.covariances.size)
+        rows, columns = self.values.shape
+        return blocks_of(rows, self.cost_ratio * gaussians.cost_per_row, gaussians.means.size * columns)
 
     def spread(self, weights: Floats | None) -> Spread:
         """The columns' centres and scales, and the floor for covariances."""
@@ -118,7 +120,9 @@ class Observations(ABC):
         distances = np.zeros(len(owners))
         for k in np.unique(owners):
             offsets = self.values[owners == k] - gaussians.means[k]
-            distances[owners == k] = np.square(offsets @ gaussians.factors.whitening[k].T).sum(axis=1)
+            distances[owners == k] = np.square(gaussians.factors.take(np.array([k])).whiten(offsets[None])[0]).sum(
+                axis=1
+            )
         return distances
 
     def template_rows(self, weights: Floats | None, size: int, random: np.random.Generator) -> Integers | slice:

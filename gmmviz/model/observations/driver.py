@@ -6,10 +6,10 @@ import numpy as np
 
 from gmmviz.arrays import Floats
 from gmmviz.model.gaussians import LOG_UNDERFLOW, Gaussians
-from gmmviz.model.kernels import load
+from gmmviz.model.kernels import load_or_interpret
 from gmmviz.model.kernels.parallel import map_blocks
 from gmmviz.model.observations.base import Observations, Summation
-from gmmviz.model.observations.statistics import Statistics
+from gmmviz.model.observations.statistics import NO_SUMS, Statistics
 
 # exp(-40) is below the rounding error of a row's total.
 LOG_NEGLIGIBLE = -40.0
@@ -35,24 +35,45 @@ def expect(
     k, columns = gaussians.means.shape
     # A light component's few rows matter to it even where they are negligible to the rest.
     log_cutoff = max(LOG_NEGLIGIBLE + min(0.0, *gaussians.log_weights.tolist()), LOG_UNDERFLOW)
-    how, blocks = Summation(log_cutoff, gaussians.means, variances_only, hard), observations.blocks(gaussians)
-
-    def sums_of(block: slice) -> "tuple[tuple[float, float], Floats]":  # quoted, or it is evaluated at every pass
-        sums = np.zeros((gaussians.terms, columns + 1 + observations.extra_lines, columns + 1))
-        return observations.accumulate(block, weights[block], gaussians, how, sums), sums
-
+    lines = 1 if variances_only and observations.packs and gaussians.factors.packed_as_diagonal else columns
+    shape, origins = (gaussians.terms, lines + 1 + observations.extra_lines, columns + 1), gaussians.means
     for _attempt in range(3):
-        ((best, rest), sums), *others = map_blocks(sums_of, blocks)
-        for (more_best, more_rest), more_sums in others:
-            best, rest = best + more_best, rest + more_rest
-            sums += more_sums
+        how = Summation(log_cutoff, origins, variances_only, hard)
+        best, rest, sums = _summed(observations, weights, gaussians, how, shape)
         observations.complete_sums(gaussians, how, sums)
-        counts, means, covariances = np.empty(len(sums)), np.empty((k, columns)), np.empty((k, columns, columns))
-        magnification = load("complete").moments(sums, how.origins, floor, variances_only, counts, means, covariances)
-        if magnification < MOST_MAGNIFICATION:
+        counts, means, covariances = np.empty(len(sums)), np.empty((k, columns)), np.empty((k, lines, columns))
+        moments = load_or_interpret("factors", columns).moments
+        if moments(sums, origins, floor, variances_only, counts, means, covariances) < MOST_MAGNIFICATION:
             break
-        how = how._replace(origins=means)
-    return Statistics(counts, means, covariances, best + rest, best if hard else best + rest, sums[:k, columns + 1 :])
+        origins = means
+    extra = sums[:k, lines + 1 :] if observations.extra_lines else NO_SUMS
+    return Statistics(counts, means, covariances, best + rest, best if hard else best + rest, extra)
+
+
+def log_likelihood(observations: Observations, weights: Floats, gaussians: Gaussians) -> float:
+    """The E-step's total alone, which for exact rows is quicker."""
+    lines = len(gaussians.means[0]) + 1
+    shape = (gaussians.terms * observations.needs_sums, lines + observations.extra_lines, lines)
+    return sum(
+        _summed(observations, weights, gaussians, Summation(LOG_NEGLIGIBLE, gaussians.means, True, False), shape)[:2]
+    )
+
+
+def _summed(
+    observations: Observations, weights: Floats, gaussians: Gaussians, how: Summation, shape: tuple[int, ...]
+) -> tuple[float, float, Floats]:
+    """The two parts of the log-likelihood and the sums, over all the blocks."""
+    if len(blocks := observations.blocks(gaussians)) == 1:
+        sums = np.zeros(shape)
+        best, rest = observations.accumulate(blocks[0], weights, gaussians, how, sums)
+        return best, rest, sums
+    parts = np.zeros((len(blocks), *shape))
+
+    def add(at: int) -> tuple[float, float]:
+        return observations.accumulate(blocks[at], weights[blocks[at]], gaussians, how, parts[at])
+
+    best, rest = map(sum, zip(*map_blocks(add, range(len(blocks))), strict=True))
+    return best, rest, np.add.reduce(parts)
 
 
 def score(

@@ -53,7 +53,7 @@ class WithErrors(Observations):
         )
 
     @property
-    def extra_lines(self) -> int:
+    def extra_lines(self) -> int:  # type: ignore[override]
         return 2 * self.values.shape[1]
 
     def complete_sums(self, gaussians: Gaussians, how: Summation, sums: Floats) -> None:

@@ -1,12 +1,13 @@
 """Rows whose every cell is known exactly."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from gmmviz.arrays import Floats, Integers
 from gmmviz.model.gaussians import LOG_UNDERFLOW, Gaussians
-from gmmviz.model.kernels import load
+from gmmviz.model.kernels import load, must_interpret
 from gmmviz.model.observations.base import Observations, Summation
 from gmmviz.model.observations.spread import Spread
 
@@ -14,6 +15,7 @@ from gmmviz.model.observations.spread import Spread
 @dataclass(frozen=True, eq=False)
 class Exact(Observations):
     values: Floats  # (N, D), C-ordered and finite
+    packs, needs_sums = True, False
 
     def take(self, rows: Integers | slice) -> "Exact":
         return Exact(np.ascontiguousarray(self.values[rows]))
@@ -21,12 +23,18 @@ class Exact(Observations):
     def accumulate(
         self, block: slice, weights: Floats, gaussians: Gaussians, how: Summation, sums: Floats
     ) -> tuple[float, float]:
-        return load("complete").accumulate(self.values[block], weights, *gaussians.arguments, *how, sums)
+        if must_interpret(*self.values.shape):
+            return _plain().accumulate(self.values[block], weights, gaussians, how, sums)
+        return load("complete").accumulate(self.values[block], weights, *_arguments(gaussians), *how, sums)
 
     def score(
         self, block: slice, gaussians: Gaussians, log_density: Floats, responsibilities: Floats, expected: Floats
     ) -> None:
-        load("complete").score(self.values[block], *gaussians.arguments, LOG_UNDERFLOW, log_density, responsibilities)
+        if must_interpret(*self.values.shape):
+            _plain().score(self.values[block], gaussians, log_density, responsibilities)
+        else:
+            terms = _arguments(gaussians)
+            load("complete").score(self.values[block], *terms, LOG_UNDERFLOW, log_density, responsibilities)
         if len(expected):
             expected[:] = self.values[block]
 
@@ -35,6 +43,17 @@ class Exact(Observations):
     ) -> tuple[Observations, Floats | None]:
         values, counts = tallied(rounded_like(truth, self.values, spread), weights is not None)
         return Exact(values), counts
+
+
+def _arguments(gaussians: Gaussians) -> tuple[Floats, Floats, Floats, bool]:
+    means, factors = np.ascontiguousarray(gaussians.means), gaussians.factors
+    return gaussians.log_peaks_of_terms, means, factors.packed_whitening, factors.packed_as_diagonal
+
+
+def _plain() -> Any:
+    from gmmviz.model.observations import plain  # it needs the textbook step, which needs this module
+
+    return plain
 
 
 def rounded_like(truth: Floats, real: Floats, spread: Spread) -> Floats:

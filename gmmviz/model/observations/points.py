@@ -92,6 +92,9 @@ class Points:
         """The E-step, as the sums that the M-step needs. With `hard`, each row goes wholly to its likeliest term."""
         return driver.expect(self.observations, self._block_weights, gaussians, self.spread.floor, variances_only, hard)
 
+    def log_likelihood(self, mixture: Mixture) -> float:
+        return driver.log_likelihood(self.observations, self._block_weights, mixture.gaussians)
+
     def responsibilities(self, mixture: Mixture) -> Floats:
         """Each term's responsibility for each row, (N, terms)."""
         return mixture.predict_proba(self.observations)

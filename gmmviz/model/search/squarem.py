@@ -4,17 +4,16 @@ A run extrapolates from three successive mixtures. The result is kept only if th
 objective, so the steps of a run never fall.
 """
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 
-from gmmviz.arrays import Floats
 from gmmviz.model.covariance.constraints import shaped
-from gmmviz.model.covariance.floor import clear_of
 from gmmviz.model.em import NO_CHANGE, Step, steps
+from gmmviz.model.gaussians import unpacked
+from gmmviz.model.kernels import load_or_interpret
 from gmmviz.model.method import Method
 from gmmviz.model.mixture import Mixture
 from gmmviz.model.observations.points import Points
@@ -110,40 +109,24 @@ class SquaremRun:
 
 def _extrapolate(points: Points, method: Method, path: list[Mixture], reach: float) -> tuple[Mixture | None, float]:
     """The mixture that the path points to, if that is a valid one and farther than a plain step, and how far."""
-    last = path[-1]
-    flat = np.concatenate([part for at in path for part in (at.priors, at.means, at.covariances)], axis=None)
-    flat = flat.reshape(3, -1)
-    changes = flat[1:] - flat[:2]
-    changes[1] -= changes[0]  # the first step, and how the second differs from it
-    first, bend = _squared_sizes(points.as_observed(last), *_unpacked(changes, last)).tolist()
-    length = min(math.sqrt(first / bend), reach) if bend > 0 else 0.0
+    last, kernels = path[-1], load_or_interpret("extrapolation", points.columns)
+    whitening, covariances = (
+        points.as_observed(last).factors.packed_whitening,
+        [at.factors.packed_covariances for at in path],
+    )
+    if not whitening.shape == covariances[0].shape == covariances[1].shape == covariances[2].shape:
+        whitening, covariances = unpacked(whitening, last.k), [at.covariances for at in path]
+    parts = [part for at, packed in zip(path, covariances, strict=True) for part in (at.priors, at.means, packed)]
+    flat, terms = np.concatenate(parts, axis=None).reshape(3, -1), len(parts[0])
+    length = min(kernels.step_length(flat, terms, last.k, whitening), reach)
     while length > SHORTEST:
-        priors, means, covariances = _unpacked(flat[0] + 2 * length * changes[0] + length**2 * changes[1], last)
-        # No weight, and no variance in any direction, may fall below a tenth of what it was.
-        if (priors >= 0.1 * last.priors).all() and clear_of(
-            covariances - 0.1 * last.covariances, np.zeros(last.columns)
-        ):
-            noise = last.noise and replace(last.noise, weight=float(priors[-1] / priors.sum()))
-            ahead = shaped(points, method, priors[: last.k], means, covariances, noise, last.factors)
-            return with_held(ahead, last, method) if method.locks else ahead, length
+        ahead = np.empty(flat.shape[1])
+        if kernels.extrapolate(flat, length, terms, ahead, np.empty(whitening.shape)):
+            means = ahead[terms : -whitening.size].reshape(last.means.shape)
+            own = ahead[-whitening.size :].reshape(whitening.shape)
+            noise = last.noise and replace(last.noise, weight=float(ahead[last.k] / ahead[:terms].sum()))
+            own = own if len(own) == last.k else own.repeat(last.k, axis=0)
+            mixture = shaped(points, method, ahead[: last.k], means, own, noise, last.factors)
+            return with_held(mixture, last, method) if method.locks else mixture, length
         length /= 2
     return None, length
-
-
-def _unpacked(flat: Floats, like: Mixture) -> tuple[Floats, Floats, Floats]:
-    """The priors, means and covariances that lie end to end along the last axis."""
-    terms, outer = like.k + (like.noise is not None), flat.shape[:-1]
-    means, covariances = flat[..., terms : terms + like.means.size], flat[..., terms + like.means.size :]
-    return (
-        flat[..., :terms],
-        means.reshape(outer + like.means.shape),
-        covariances.reshape(outer + like.covariances.shape),
-    )
-
-
-def _squared_sizes(mixture: Mixture, priors: Floats, means: Floats, covariances: Floats) -> Floats:
-    """Of changes in the parameters, in the Fisher metric, which is the same in any units."""
-    whitening = mixture.factors.whitening
-    moved = np.square(whitening @ means[..., None]).sum(axis=(2, 3))
-    reshaped = np.square(whitening @ covariances @ whitening.mT).sum(axis=(2, 3))
-    return (moved + reshaped / 2) @ mixture.weights + (priors * priors / (mixture.priors + 1e-300)).sum(axis=1)

@@ -1,7 +1,7 @@
 """Give a mixture a uniform noise component, or take it away.
 
 Elsewhere noise is only the last term: `Mixture.priors` and `with_priors` include its weight, `with_proportions` and
-`replace` keep it, and `Gaussians.arguments` hands it to the kernels as a term of constant density.
+`replace` keep it, and `Gaussians.log_peaks_of_terms` hands it to the kernels as a term of constant density.
 """
 
 import numpy as np

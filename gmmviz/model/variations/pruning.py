@@ -67,4 +67,4 @@ def _pooled(statistics: Statistics, kept: int, emptied: int) -> Statistics:
     covariances[kept] *= 1 - share
     covariances[kept] += share * (covariances[emptied] + (1 - share) * np.outer(offset, offset))
     counts[kept], counts[emptied] = counts[kept] + counts[emptied], 0.0
-    return statistics._replace(term_counts=counts, means=means, covariances=covariances)
+    return statistics._replace(term_counts=counts, means=means, packed_covariances=covariances)

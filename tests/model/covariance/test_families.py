@@ -7,8 +7,9 @@ from sklearn.datasets import load_iris
 
 from gmmviz.errors import InputError
 from gmmviz.model.covariance.families import FAMILIES, families_for, family_named
-from gmmviz.model.covariance.variances import RULES
+from gmmviz.model.covariance.variances import best_variances
 from gmmviz.model.em import steps
+from gmmviz.model.gaussians import Factors
 from gmmviz.model.method import Method
 from gmmviz.model.mixture import Mixture
 from gmmviz.model.observations.points import Points
@@ -82,7 +83,7 @@ def test_equal_volumes_on_the_floor_are_the_constrained_optimum(seed):
     direct = minimize(
         loss, np.ones(9), bounds=[(low, None) for low in np.log(least).flat], constraints=equal, tol=1e-10
     )
-    variances = RULES["EV"](counts, own, least, None)
+    variances = best_variances("EVI", counts, own, least, Factors.of_variances(least))
     assert (variances >= least).all() and variances.prod(axis=1) == pytest.approx(variances[0].prod())
     assert loss(np.log(variances)) == pytest.approx(direct.fun, abs=1e-5)
 

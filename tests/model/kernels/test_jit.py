@@ -2,6 +2,7 @@
 
 import importlib
 import shutil
+import subprocess
 import sys
 
 import pytest
@@ -35,6 +36,7 @@ def launch():
     """What the kernel gives in a fresh import, and whether it came from the cache."""
     try:
         shifted = importlib.import_module("upgraded.caller").shifted
+        sys.modules["upgraded.jit"].compile_pending()
         return shifted(10), bool(shifted.stats.cache_hits)
     finally:
         for name in [name for name in sys.modules if name.partition(".")[0] == "upgraded"]:
@@ -53,3 +55,19 @@ def test_a_damaged_cache_is_rebuilt(package, pattern, kept):
     (file,) = package.rglob(pattern)
     file.write_bytes(file.read_bytes()[:kept])
     assert [launch(), launch()] == [(11, False), (11, True)]
+
+
+def test_another_process_compiles_once_and_this_one_takes_its_work(package, monkeypatch):
+    shifted, own = importlib.import_module("upgraded.caller").shifted, sys.modules["upgraded.jit"]
+    started, popen = [], subprocess.Popen
+    monkeypatch.setattr(
+        subprocess, "Popen", lambda *given, **named: started.append(popen(*given, **named)) or started[-1]
+    )
+    monkeypatch.setattr(own, "POLL", 0)
+    monkeypatch.setenv("NUMBA_CACHE_DIR", "")
+    program = "import upgraded.caller, upgraded.jit; upgraded.jit.compile_pending()"
+    compilation, _second = own.Compilation(program), own.Compilation(program)
+    assert len(started) == 1 and not shifted.overloads
+    started[0].wait()
+    assert compilation.is_done() and shifted.stats.cache_hits
+    assert launch() == (11, True)

@@ -13,6 +13,7 @@ from gmmviz.model.kernels import parallel
 from gmmviz.model.method import Method
 from gmmviz.model.missing import expected_values
 from gmmviz.model.mixture import Mixture
+from gmmviz.model.observations import gaps
 from gmmviz.model.observations.points import Points
 from gmmviz.model.search.starts import STARTS, make_start
 
@@ -83,12 +84,28 @@ def test_em_reaches_the_maximum_of_the_observed_likelihood():
 def test_thousands_of_patterns_in_blocks_give_the_same_sums(monkeypatch):
     X, start = gappy(4000, 14, 3)
     points = Points(X)
-    assert len(points.observations.patterns.present) > 1500
+    assert points.observations.patterns.rare_rows > 1500
     shared = list(itertools.islice(steps(points, start, Method()), 2))[-1], start.predict_proba(X)
     monkeypatch.setattr(parallel, "MOST_BLOCKS", 1)
     whole = list(itertools.islice(steps(points, start, Method()), 2))[-1], start.predict_proba(X)
     np.testing.assert_allclose(shared[0].mixture.covariances, whole[0].mixture.covariances, atol=1e-11)
     np.testing.assert_allclose(shared[1], whole[1], atol=1e-13)
+
+
+@pytest.mark.parametrize("thinness", [1, 1e-3, 1e-10])
+def test_rare_patterns_give_the_same_step_as_common_ones_however_thin_a_component_is(thinness, monkeypatch):
+    _rows, round_start = gappy(10, 6, 2)
+    variances, axes = np.linalg.eigh(round_start.covariances)
+    variances[0, 0] *= thinness
+    start = Mixture(round_start.weights, round_start.means, axes * variances[:, None] @ axes.mT)
+    X = start.sample(300)[0]
+    X[:, 1:][np.random.default_rng(0).random((300, 5)) < 0.3] = np.nan
+    results = []
+    for few_rows in (0, 1000):
+        monkeypatch.setattr(gaps, "FEW_ROWS", few_rows)
+        results.append(Points(X).expect(start.gaussians))
+    assert results[0].log_likelihood == pytest.approx(results[1].log_likelihood, rel=1e-11)
+    np.testing.assert_allclose(results[0].covariances, results[1].covariances, atol=1e-10)
 
 
 def test_a_row_with_nothing_present_gets_the_weights():
