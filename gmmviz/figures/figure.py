@@ -10,9 +10,10 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.legend import Legend
 
 from gmmviz.errors import InputError
-from gmmviz.figures.margins import draw_axes, draw_margins, set_caption, size_in_points
+from gmmviz.figures.margins import draw_axes, draw_legends, draw_margins, set_caption, size_in_points
 from gmmviz.figures.shapes import draw_shapes
 from gmmviz.figures.slide import Slide
 from gmmviz.figures.style import POINTS_PER_PIXEL, house_style, zoom
@@ -45,7 +46,8 @@ class Panel:
         self._artists: list[Artist] = []
         self._axes: object = None  # what `draw_axes` last drew
         # The margins depend on a frame, and the frame on the room that they leave, so a rough one comes first.
-        self._caption = draw_margins(self.frame(scene, LEAST_DPI), ax)
+        self._margins = self.frame(scene, LEAST_DPI)
+        self._caption = draw_margins(self._margins, ax)
 
     def frame(self, scene: Scene, dpi: float | None = None) -> Frame:
         (width, height), pixel = size_in_points(self._ax), POINTS_PER_PIXEL * zoom()
@@ -59,7 +61,7 @@ class Panel:
         return [*self._artists, *self._ax.spines.values(), self._caption]
 
     def show(self, scene: Scene) -> bool:
-        """Returns whether the axes have changed."""
+        """Returns whether the axes or the legend have changed."""
         frame = self.frame(scene)
         for artist in self._artists:
             artist.remove()
@@ -68,6 +70,11 @@ class Panel:
         before, self._axes = self._axes, (frame.limits, frame.x_label, frame.y_label, frame.x_ticks, frame.y_ticks)
         if changed := self._axes != before:
             draw_axes(frame, self._ax)
+        if frame.key and frame.key != self._margins.key:  # it may give the components' weights
+            for legend in self._ax.findobj(Legend):
+                legend.remove()
+            self._margins, changed = frame, True
+            draw_legends(frame, self._ax)
         return changed
 
 

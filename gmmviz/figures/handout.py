@@ -108,7 +108,8 @@ class _Pages:
         scale = min(FORMULA_SIZE / typesetting.SIZE, (ROOM - INDENT) / width)
         place = Affine2D().translate(-left, -top - height).scale(scale, -scale)
         place = place.translate(MARGIN + INDENT, self._take(scale * height + 7))
-        self._renderer.draw_path(self._pen(LIGHT.ink), outline, place, to_rgba(LIGHT.ink))
+        placed = Path(place.transform(outline.vertices).round(2), outline.codes)  # more digits would only add bytes
+        self._renderer.draw_path(self._pen(LIGHT.ink), placed, Affine2D(), to_rgba(LIGHT.ink))
 
     def _table(self, grid: Grid) -> None:
         """A cell of None in a grid called "form" is a line to write on."""

@@ -41,7 +41,7 @@ def draw_axes(frame: Frame, ax: Axes) -> None:
 
 
 def draw_margins(frame: Frame, ax: Axes) -> Text:
-    """Returns the caption, so that an animation can change it. Without one, the legend names the curves."""
+    """Returns the caption, so that an animation can change it."""
     draw_axes(frame, ax)
     if frame.x_ticks is None:
         _make_room_for_ticks(ax)
@@ -51,6 +51,15 @@ def draw_margins(frame: Frame, ax: Axes) -> Text:
         ax.tick_params(labelsize=font_size(0.75), length=0)
     if frame.colour_bar is not None:
         _colour_bar(frame.colour_bar, ax)
+    draw_legends(frame, ax)
+    anchor = ("axes fraction", ax.xaxis.label)
+    caption = ax.annotate("", (0, 0), (0, -5), anchor, "offset points", va="top", size=font_size(0.83), alpha=0.75)
+    set_caption(caption, frame.caption, ax)
+    return caption
+
+
+def draw_legends(frame: Frame, ax: Axes) -> None:
+    """Without a caption, the legend names the curves too."""
     rows = 0
     if frame.key:
         rows = _legend(ax, frame.key_heading, _swatches(frame.key, list(map(marker_path, frame.key_symbols)) or ["o"]))
@@ -60,10 +69,6 @@ def draw_margins(frame: Frame, ax: Axes) -> Text:
         entries.append((Line2D([], [], color=unit_colour(colour), linestyle=(0, (2, 1.2)) if dashed else "-"), name))
     if entries:
         _legend(ax, heading, entries, rows)
-    anchor = ("axes fraction", ax.xaxis.label)
-    caption = ax.annotate("", (0, 0), (0, -5), anchor, "offset points", va="top", size=font_size(0.83), alpha=0.75)
-    set_caption(caption, frame.caption, ax)
-    return caption
 
 
 def size_in_points(ax: Axes) -> tuple[float, float]:

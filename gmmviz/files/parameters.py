@@ -46,8 +46,8 @@ def _csv(fit: Fit) -> str:
     columns: list[tuple[str, list[Cell]]] = [("component", list(fit.labels)), ("weight", mixture.priors.tolist())]
     columns += [(f"mean_{name}", mixture.means[:, d].tolist()) for d, name in enumerate(names)]
     columns += [(f"sd_{name}", mixture.standard_deviations[:, d].tolist()) for d, name in enumerate(names)]
-    pairs = zip(*np.triu_indices(mixture.columns), strict=True)
-    columns += [(f"covariance_{names[a]}_{names[b]}", mixture.covariances[:, a, b].tolist()) for a, b in pairs]
+    pairs, covariances = zip(*np.triu_indices(mixture.columns), strict=True), mixture.covariances
+    columns += [(f"covariance_{names[a]}_{names[b]}", covariances[:, a, b].tolist()) for a, b in pairs]
     if (intervals := fit.intervals) is not None:
         ranges = [("weight", intervals.weights)]
         ranges += [(f"mean_{name}", intervals.means[:, d]) for d, name in enumerate(names)]
@@ -67,7 +67,7 @@ def _csv(fit: Fit) -> str:
 
 def _latex(fit: Fit) -> str:
     """A fragment for a paper. It needs the amsmath package."""
-    mixture, digits = fit.mixture, digits_for(fit)
+    mixture, covariances, digits = fit.mixture, fit.mixture.covariances, digits_for(fit)
 
     def matrix(values: np.ndarray) -> str:
         if values.size == 1:
@@ -79,7 +79,7 @@ def _latex(fit: Fit) -> str:
     density = rf"p(x) = \sum_{{k=1}}^{{{fit.k}}} \pi_k \, \mathcal{{N}}(x \mid \mu_k, {spread}_k)"
     lines = [
         rf"\pi_{{{k + 1}}} &= {latex_number(mixture.weights[k], 4)}, & \mu_{{{k + 1}}} &= "
-        rf"{matrix(mixture.means[k][:, None])}, & {spread}_{{{k + 1}}} &= {matrix(mixture.covariances[k])}"
+        rf"{matrix(mixture.means[k][:, None])}, & {spread}_{{{k + 1}}} &= {matrix(covariances[k])}"
         for k in range(fit.k)
     ]
     if mixture.noise is not None:

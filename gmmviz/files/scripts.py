@@ -56,7 +56,7 @@ def check_script_size(values: int) -> None:
 def _template(language: str) -> Any:
     from jinja2 import Environment
 
-    environment = Environment(line_statement_prefix="#%", keep_trailing_newline=True)
+    environment = Environment(trim_blocks=True, keep_trailing_newline=True)
     environment.filters["code"] = _r_code if language == "r" else _python_code
     text = (files("gmmviz.resources") / "scripts" / f"{language}.jinja").read_text(encoding="utf-8")
     return environment.from_string(text, {"enumerate": enumerate})

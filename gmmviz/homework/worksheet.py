@@ -1,9 +1,8 @@
 """An exercise as a worksheet, and as a key made of the Working tab's own sheets."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import replace
 from itertools import islice
-from typing import Any
 
 import numpy as np
 
@@ -26,6 +25,7 @@ from gmmviz.model.textbook import mahalanobis
 
 DIGITS = 4
 GIVEN_DIGITS = 12  # the given numbers are printed whole
+POINT = pgettext("data point", "Point")
 WORDING = {
     "posterior": _("Use Bayes' rule to find the probability that point 1 came from each component."),
     "e-step": _("Find each component's responsibility for every point."),
@@ -38,14 +38,12 @@ def worksheet(exercise: Exercise, questions: Collection[str], notation: str = "b
     request = _request(exercise, notation)
     start, rows, parameters = exercise.task.start, len(exercise.task.X), _parameter_names(exercise)
     components = [request.title(k) for k in range(start.k)]
-    blank: list[Cell] = [None] * start.k
+    blank = [None] * start.k
     forms = {
-        "posterior": [_grid("form", ("", *components), [(_("Posterior"), *blank)])],
-        "e-step": [
-            _grid("form", (pgettext("data point", "Point"), *components), [(n + 1, *blank) for n in range(rows)])
-        ],
-        "m-step": [_grid("form", ("", *parameters), [(name, *[None] * len(parameters)) for name in components])],
-        "log-likelihood": [_grid("form", ("", _("At the start")), [("log L", None)])],
+        "posterior": [Grid.of("form", "", ("", *components), [(_("Posterior"), *blank)])],
+        "e-step": [Grid.of("form", "", (POINT, *components), [(n + 1, *blank) for n in range(rows)])],
+        "m-step": [Grid.of("form", "", ("", *parameters), [(name, *[None] * len(parameters)) for name in components])],
+        "log-likelihood": [Grid.of("form", "", ("", _("At the start")), [("log L", None)])],
     }
     if "e-step" not in questions:
         forms["m-step"].insert(0, _responsibilities(request))
@@ -68,11 +66,9 @@ def key(exercise: Exercise, questions: Collection[str], notation: str = "bishop"
             new = request.steps[1].mixture
             upper = new.covariances[:, *np.triu_indices(new.columns)]
             numbers = np.column_stack((new.weights, new.means, upper)).T.tolist()
-            lines: list[tuple[Any, ...]] = [
-                (name, *map(Fixed, line)) for name, line in zip(_parameter_names(exercise), numbers, strict=True)
-            ]
+            lines = [(name, *map(Fixed, line)) for name, line in zip(_parameter_names(exercise), numbers, strict=True)]
             header = ("", *map(request.title, range(new.k)))
-            sheets.append(Sheet(grids=(_grid("answer", header, lines, _("New parameters")),)))
+            sheets.append(Sheet(grids=(Grid.of("answer", _("New parameters"), header, lines),)))
     return Handout(_("One step of EM: the key"), exercise.name or _("With all the working"), tuple(sheets), DIGITS)
 
 
@@ -83,10 +79,6 @@ def _request(exercise: Exercise, notation: str) -> Request:
     steps = tuple(islice(em.steps(points, task.start, method), 2))
     moment = Request(points.observations, exercise.columns, task.start, EStep(method, points), steps, half=1)
     return replace(moment, notation=NOTATIONS[notation], digits=DIGITS)
-
-
-def _grid(name: str, header: Sequence[str], lines: Sequence[Sequence[Cell]], title: str = "") -> Grid:
-    return Grid(name, title, tuple(header), len(lines), lines.__getitem__)
 
 
 def _asked(exercise: Exercise, questions: Collection[str]) -> dict[str, Sheet]:
@@ -127,15 +119,15 @@ def _given(request: Request) -> Sheet:
         (name, *(cell_text(value, GIVEN_DIGITS).replace("-", "−") for value in column))
         for name, column in zip(request.columns, request.values.T.tolist(), strict=True)
     ]
-    header = (pgettext("data point", "Point"), *(str(n + 1) for n in range(len(request.values))))
+    header = (POINT, *(str(n + 1) for n in range(len(request.values))))
     lead = _("A mixture of {k} Gaussians is to be fitted to {rows} points, from this start.")
     return Sheet(
-        lead=lead.format(k=start.k, rows=len(request.values)), rule=rule, grids=(_grid("points", header, lines),)
+        lead=lead.format(k=start.k, rows=len(request.values)), rule=rule, grids=(Grid.of("points", "", header, lines),)
     )
 
 
 def _by_point(grid: Grid) -> Grid:
-    return replace(grid, header=(pgettext("data point", "Point"), *grid.header[1:]))
+    return replace(grid, header=(POINT, *grid.header[1:]))
 
 
 def _responsibilities(request: Request) -> Grid:
@@ -152,15 +144,15 @@ def _posterior(request: Request) -> list[Sheet]:
 def _e_step(request: Request) -> list[Sheet]:
     start = request.steps[0].mixture
     rows, distances = [bayes(row, start) for row in request.values], mahalanobis(request.values, start)[0].tolist()
-    header = (pgettext("data point", "Point"), "d²", _("Density"), _("Product"), _("Total"), request.notation.letter)
+    header = (POINT, "d²", _("Density"), _("Product"), _("Total"), request.notation.letter)
 
     def terms(k: int) -> Grid:
         logs = ((row.log_densities[k], row.log_products[k], row.log_total) for row in rows)
-        lines: list[tuple[Any, ...]] = [
+        lines = [
             (n + 1, Fixed(distances[n][k]), *map(Logged, each), Fixed(float(np.exp(rows[n].log_posteriors[k]))))
             for n, each in enumerate(logs)
         ]
-        return _grid("terms", header, lines, request.title(k))
+        return Grid.of("terms", request.title(k), header, lines)
 
     note = _(
         "d² is the squared Mahalanobis distance from the mean, the product is weight × density, "
@@ -184,10 +176,4 @@ def _log_likelihood(request: Request) -> list[Sheet]:
     rule = request.write(r"\log \, L = $sum \log \, {\textstyle\sum}_{$k} \, $weight \, $density")
     rise = _("After the M-step it has risen to {value}.").format(value=cell_text(Fixed(new.log_likelihood), DIGITS))
     notes = those_that_apply((new.log_likelihood > old.log_likelihood, rise.replace(" -", " −")))
-    return [
-        Sheet(
-            rule=(rule,),
-            grids=(_grid("logs", (pgettext("data point", "Point"), _("Total"), _("Logarithm")), lines),),
-            notes=notes,
-        )
-    ]
+    return [Sheet(rule=(rule,), grids=(Grid.of("logs", "", (POINT, _("Total"), _("Logarithm")), lines),), notes=notes)]

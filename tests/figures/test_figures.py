@@ -240,3 +240,9 @@ def test_slides_reuse_their_margins_only_while_the_axes_hold_still(tmp_path):
         write_pdf((Slide(figure, 72, panel.moving, changed) for changed in changes), file)
     first, second, third = _pages(tmp_path / "run.pdf")
     assert (first == second).all() and (first[-30:] != third[-30:]).any()
+
+
+def test_a_slides_legend_gives_its_own_weights():
+    scene = scene_of(gmmviz.fit(X, start=gmmviz.Mixture([0.5, 0.5], X[:2], [np.eye(2)] * 2)), view="profiles")
+    (panel,) = lay_out(scene, figure := blank_figure((4, 3), 72))
+    assert panel.show(scene.at(0)) and "1 (50%)" in [text.get_text() for text in figure.axes[0].get_legend().texts]

@@ -60,10 +60,8 @@ class Basins:
             corners = np.array([self.reached[np.ix_(up, across)] for up in (low, high) for across in (low, high)])
             reached, unsure = corners[0], (corners != corners[0]).any(axis=0)
         # Slightly off the diagonal, where two components would be identical and EM could never part them.
-        x, y = np.linspace(self.ends[:, 0], self.ends[:, 1], size).T + np.ptp(self.ends, axis=1)[:, None] * [
-            [0.0],
-            [1e-3],
-        ]
+        nudge = np.ptp(self.ends, axis=1) * (0, 1e-3)
+        x, y = (np.linspace(self.ends[:, 0], self.ends[:, 1], size) + nudge).T
         for up, across in np.argwhere(unsure):
             reached[up, across] = yield from self.follow(np.array([x[across], y[up]]))
         self.reached = reached

@@ -1,9 +1,11 @@
 """The Bound page: the numbers that show the E-step closing the gap and the M-step lifting the bound."""
 
+from dataclasses import replace
+
 from gmmviz.explain.bound import Bound, Jensen
 from gmmviz.explain.notation import SUM
 from gmmviz.explain.sheets.request import ACCELERATED, Request
-from gmmviz.explain.sheets.sheet import Cell, Fixed, Grid, Sheet, cell_text, those_that_apply
+from gmmviz.explain.sheets.sheet import Fixed, Grid, Sheet, cell_text, those_that_apply
 from gmmviz.language import _
 
 DEFINITIONS = (
@@ -42,14 +44,12 @@ def bound_sheet(request: Request) -> Sheet:
 
     halves = range(max(half - 1, 1), half + 1)
     bounds, iteration = [*map(after, halves)], request.steps[half // 2].iteration
-    lines: list[tuple[Cell, ...]] = [
-        (name, *(Fixed(getattr(bound, part)) for bound in bounds)) for part, name in PARTS.items()
-    ]
+    lines = [(name, *(Fixed(getattr(bound, part)) for bound in bounds)) for part, name in PARTS.items()]
     title = _("E-step at iteration {iteration}") if half % 2 else _("M-step to iteration {iteration}")
     header = ("", *(_("after E") if each % 2 else _("after M") for each in halves))
     return Sheet(
         rule=rule,
-        grids=(Grid("bound", title.format(iteration=iteration), header, 5, lines.__getitem__, current=2 + half % 2),),
+        grids=(replace(Grid.of("bound", title.format(iteration=iteration), header, lines), current=2 + half % 2),),
         verdict=_verdict(request, bounds[0], bounds[-1]),
         subject=_("The parts"),
         worked=tuple(map(request.write, DEFINITIONS)),

@@ -92,7 +92,7 @@ def _parameters(request: Request, sums: Sums, new: Mixture, current: int) -> Gri
         lines.append((request.label(k), count, weight, *moments * single))
     header = (request.notation.k, _("Count"), _("Weight"), *(_("Mean"), _("SD σ")) * single)
     title, colours = _("New parameters"), request.colour
-    return Grid("new_parameters", title, header, len(lines), lines.__getitem__, colours, current, request.select, 6)
+    return Grid.of("new_parameters", title, header, lines, colours, current, request.select, 6)
 
 
 def _row_terms(request: Request, sums: Sums, old: Mixture, k: int) -> Grid:

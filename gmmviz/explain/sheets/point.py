@@ -79,7 +79,7 @@ def _terms(request: Request, working: Bayes, current: int) -> Grid:
     ]
     lines.append((_("Total"), None, None, Logged(working.log_total), 1))
     header = (request.notation.k, _("Prior"), _("Density"), _("Product"), _("Posterior"))
-    return Grid("posteriors", title, header, len(lines), lines.__getitem__, request.colour, current, request.select)
+    return Grid.of("posteriors", title, header, lines, request.colour, current, request.select)
 
 
 def _classes(request: Request, working: Bayes, of_components: tuple[int, ...]) -> tuple[Grid, str]:
@@ -90,7 +90,7 @@ def _classes(request: Request, working: Bayes, of_components: tuple[int, ...]) -
         for each, prior, log in zip(classes.tolist(), priors.tolist(), log_posteriors.tolist(), strict=True)
     ]
     best, header = int(log_posteriors.argmax()), (_("Class"), _("Prior"), _("Posterior"))
-    grid = Grid("class_posteriors", _("By class"), header, len(lines), lines.__getitem__, classes.item, best)
+    grid = Grid.of("class_posteriors", _("By class"), header, lines, classes.item, best)
     verdict = _("Class {name} is chosen. Its components' posteriors add up to {posterior}.")
     return grid, verdict.format(name=lines[best][0], posterior=cell_text(lines[best][2], request.digits))
 

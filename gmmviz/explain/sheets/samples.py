@@ -19,7 +19,7 @@ def sample_sheet(request: Request) -> Sheet:
         return Sheet(heading, lead, rule)
     (points, components), k = request.samples, request.notation.k
     counts = np.bincount(components, minlength=len(mixture.priors)).tolist()
-    tally: list[tuple[Cell, ...]] = [
+    tally = [
         (request.label(term), weight, count, count / len(points))
         for term, (weight, count) in enumerate(zip(mixture.priors.tolist(), counts, strict=True))
     ]
@@ -31,17 +31,8 @@ def sample_sheet(request: Request) -> Sheet:
         return {"probe": points[at], "row": None}
 
     probed = [] if request.probe is None else np.flatnonzero((points == request.probe).all(axis=1)).tolist()
-    picked = Grid(
-        "sample_counts",
-        _("The components picked"),
-        (k, _("Weight"), _("Picked"), _("Share")),
-        len(tally),
-        tally.__getitem__,
-        request.colour,
-        current=request.component,
-        pick=request.select,
-        most_shown=5,
-    )
+    title, header = _("The components picked"), (k, _("Weight"), _("Picked"), _("Share"))
+    picked = Grid.of("sample_counts", title, header, tally, request.colour, request.component, request.select, 5)
     drawn = Grid(
         "samples",
         _("The {count:,} points").format(count=len(points)),

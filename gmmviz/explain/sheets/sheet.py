@@ -46,6 +46,11 @@ class Grid:
     most_shown: int = 8
     tints: tuple[int | None, ...] = ()  # for each column, the colour in which a value of 1 is shaded
 
+    @classmethod
+    def of(cls, name: str, title: str, header: Sequence[str], lines: Sequence[Sequence[Any]], *more: Any) -> "Grid":
+        """From lines of cells that are already worked out. `more` are the fields from `colours` on."""
+        return cls(name, title, tuple(header), len(lines), lines.__getitem__, *more)
+
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
