@@ -5,11 +5,16 @@ import gc
 import os
 import random
 import re
-import shutil
+import subprocess
+import sys
 import threading
+import time
 import weakref
+from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import pytest
 from PySide6.QtCore import QEvent, QPoint, Qt
 from PySide6.QtTest import QTest
@@ -19,21 +24,44 @@ from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
     QDialog,
+    QDialogButtonBox,
+    QPushButton,
     QSlider,
     QTableView,
     QToolButton,
 )
+from shiboken6 import isValid
 
-from gmmviz.files.project import load_project
+from gmmviz.errors import InputError
+from gmmviz.files.project import load_project, save_project
 from gmmviz.gui.canvas.frame_view import FrameView
 from gmmviz.gui.storage import projects, recovery
+from gmmviz.scene.frame import Text
 from gmmviz.scene.views import VIEWS
 from gmmviz.workbench.lessons.library import titles
 
-ACTIONS = int(os.environ.get("GMMVIZ_SOAK", 100))
+ACTIONS = int(os.environ.get("GMMVIZ_SOAK", 140))
 SEEDS = [int(seed) for seed in os.environ.get("GMMVIZ_SOAK_SEEDS", "0").split()]
 CASES = Path(__file__).parent.parent / "cases"
-FILES = sorted([*CASES.glob("files/*.*"), *CASES.glob("measurements/*.csv")])
+FILES = sorted([*CASES.glob("files/*.*"), *CASES.glob("measurements/*.csv"), *CASES.glob("tables/*.*")])
+STORED = sorted((CASES.parent / "files" / "stored").iterdir())  # every version of every format
+PASTED = ("1 2 3 4.5 9 9.5 10", "a,b\n1,2\n2,?\n3,1\n7,8\n8,8.5\n9,7", "x\n<1\n<1\n2\n3\n5\n>8", "no numbers")
+# Opens a project, and then edits it and writes recovery copies as fast as it can.
+DOOMED = """
+import dataclasses, pathlib, sys
+from PySide6.QtCore import QSettings, QTimer
+from PySide6.QtWidgets import QApplication
+import gmmviz
+from gmmviz.gui.storage import projects, recovery
+projects.data_folder = lambda: pathlib.Path(sys.argv[2])
+QSettings.setPath(QSettings.Format.NativeFormat, QSettings.Scope.UserScope, sys.argv[2])
+recovery.SECONDS_BETWEEN_COPIES, recovery.CELLS_PER_SECOND = 0.0, 1e99
+bench = gmmviz.show(path=pathlib.Path(sys.argv[1]), block=False).bench
+timer = QTimer(interval=5)
+timer.timeout.connect(lambda: bench.tasks or bench.edit("", dataclasses.replace, seed=bench.document.seed + 1))
+timer.start()
+QApplication.exec()
+"""
 # These need a file, take seconds each, or change later windows. All but the last two have actions of their own below.
 APART = ("quit", "export", "copy", "save", "open", "import", "learn", "example_digits", "language")
 FREQUENT = ["run", "run", "step", "half_step", "back", "undo", "redo", "spray", "point", "next_tab", "stage_data"]
@@ -57,6 +85,10 @@ def contents(document):
     return data.values.tobytes(), data.outputs, parameters, document.method, names, groups and groups.members
 
 
+def is_message(frame):
+    return all(isinstance(shape, Text) for shape in frame.shapes)
+
+
 def no_room(descriptor):
     raise OSError(errno.ENOSPC, "No space left on device")
 
@@ -67,6 +99,9 @@ class Soak:
     def __init__(self, launch, folder, seed):
         self.launch, self.folder, self.chance = launch, folder, random.Random(seed)
         self.user = launch().will_pick("").choose("example_blobs")
+        self.made = [folder / "pixels.csv"]  # files to open again
+        pixels, names = np.random.default_rng(0).integers(17, size=(60, 64)), [f"pixel{at}" for at in range(64)]
+        np.savetxt(self.made[0], pixels, "%d", ",", header=",".join(names), comments="")
 
     def stroke(self):
         user, chance = self.user, self.chance
@@ -97,10 +132,10 @@ class Soak:
         stage = tuple(self.chance.sample(sorted(VIEWS), self.chance.randint(1, 2)))
         self.user.window.attempt(lambda: self.user.bench.set_view(stage=stage))
 
-    def fiddle(self):
+    def fiddle(self, within=None):
         kinds, chance = (QComboBox, QAbstractSpinBox, QCheckBox, QToolButton, QTableView, QSlider), self.chance
-        controls = [each for kind in kinds for each in self.user.window.centralWidget().findChildren(kind)]
-        control = chance.choice([each for each in controls if each.isVisible() and each.isEnabled()])
+        controls = [each for kind in kinds for each in (within or self.user.window.centralWidget()).findChildren(kind)]
+        control = chance.choice([each for each in controls if each.isVisible() and each.isEnabled()] or [None])
         if isinstance(control, QComboBox) and control.count():
             control.setCurrentIndex(chance.randrange(control.count()))
         elif isinstance(control, QAbstractSpinBox):
@@ -120,13 +155,55 @@ class Soak:
         self.user.action("learn_" + self.chance.choice(sorted(titles().keys() - {"digits", "speakers"}))).trigger()
 
     def open(self):
-        self._with_file("open", self.chance.choice(FILES))
+        files = self.chance.choice((FILES, FILES, STORED, self.made))
+        self._with_file(self.chance.choice(("open",) * 4 + ("import_options",)), self.chance.choice(files))
+
+    def paste(self):
+        QApplication.clipboard().setText(self.chance.choice(PASTED))
+        self.user.action("paste").trigger()
+
+    def apply(self):
+        """To another sample, which is the present one's labelled rows."""
+        for command in ("export_rows", "apply_to_samples"):
+            self._with_file(command, self.folder / "sample.csv")
+            self.user.wait()
 
     def export(self):
         name = self.chance.choice(sorted(EXPORTS))
-        self._with_file(name, self.folder / f"exported.{self.chance.choice(EXPORTS[name])}")
-        if name != "export_animation":  # which takes long, and is cancelled at the next check
-            self.user.wait()
+        path = self.folder / f"exported.{self.chance.choice(EXPORTS[name])}"
+        if name == "export_animation":  # it takes long, and is cancelled at the next check
+            self._with_file(name, path.with_stem("slides"))
+        else:
+            self._write(path, lambda: self._with_file(name, path))
+
+    def store(self):
+        """Classes, a recorded lesson or a set of exercises."""
+        user, kind = self.check(), self.chance.choice(("classes", "lesson", "exercises"))
+        if kind == "exercises":
+            dialog = user.will_pick(self.folder).choose("make_exercises").window.findChild(QDialog, "exercise_dialog")
+            self.fiddle(dialog)
+            dialog.findChild(QDialogButtonBox).accepted.emit()
+            user.wait().will_pick("")
+            return
+        names = ("train", "save_classes") if kind == "classes" else ("record_page", "record_save")
+        panel = user.window.side.show_tab(kind)
+        make, save = (panel.findChild(QToolButton, name) for name in names)
+        user.wait()
+        make.click()
+        path = self.folder / ("classes.json" if kind == "classes" else "own.gmmlesson")
+        if user.wait().document.classes or kind == "lesson":
+            self._write(path, lambda: (user.will_pick(path), save.click(), user.will_pick("")))
+
+    def _write(self, path, write):
+        """On a full disk the older file stays whole. Otherwise the new one may be opened later."""
+        old = self.check() and path.exists() and path.read_bytes()
+        with self.user.monkeypatch.context() as disk:
+            disk.setattr(os, "fsync", no_room)
+            write()
+            assert self.user.wait() and old == (path.exists() and path.read_bytes())
+        write()
+        if self.user.wait() and path.exists() and path.suffix in (".json", ".csv", ".npz", ".gmmlesson"):
+            self.made.append(path)
 
     def save(self):
         """A project opens as it was saved, and a save that fails says so and leaves the older file whole."""
@@ -144,22 +221,36 @@ class Soak:
         assert contents(user.wait().document) == before
 
     def kill(self):
-        """A killed process leaves the disk as it is at that moment, so open a copy of what is there."""
-        user, left = self.check(), self.folder / "killed"
-        if not self._is_unsaved():
+        """Another process takes over the work, and is killed while it writes copies. Its last copy has the work."""
+        user, path = self.check(), self.folder / "killed.gmmviz"
+        if not user.action("save_as").isEnabled():
             return
-
-        def recoverable():
-            shutil.rmtree(left, ignore_errors=True)
+        before, folder = user.document, self.folder / f"killed-{self.chance.random()}"
+        save_project(before, path)
+        with subprocess.Popen([sys.executable, "-c", DOOMED, path, folder]) as process:
             try:
-                shutil.copytree(projects.data_folder(), left, ignore=shutil.ignore_patterns("*.lock"))
-            except OSError:  # a copy was renamed meanwhile
-                return False
-            return self._copy_among(left.glob("*.gmmviz")) is not None
+                user.qtbot.waitUntil(lambda: any(folder.glob("*.gmmviz")) or process.poll() is not None, timeout=80_000)
+                time.sleep(self.chance.random() / 5)
+            finally:
+                process.kill()
+        with user.monkeypatch.context() as home:
+            home.setattr(projects, "data_folder", lambda: folder)
+            (copy,) = recovery.recoverable()
+        self._with_file("open", copy)
+        assert contents(user.wait().document) == contents(before) and user.document.seed > before.seed
+
+    def idle(self):
+        """Left alone, the window copies unsaved work."""
+        user = self.check()
+
+        def is_copied():
+            with suppress(OSError, InputError):  # a copy was renamed meanwhile
+                return self._copy_among(projects.data_folder().glob("*.gmmviz")) is not None
+            return False
 
         with user.monkeypatch.context() as clock:
             clock.setattr(recovery, "SECONDS_BETWEEN_COPIES", 0.0)
-            user.qtbot.waitUntil(recoverable, timeout=60_000)
+            user.qtbot.waitUntil(lambda: not self._is_unsaved() or is_copied(), timeout=60_000)
 
     def close(self):
         """With the disk full the window stays open. Otherwise the next window has the work."""
@@ -198,8 +289,13 @@ class Soak:
 
     def answer_dialogs(self, answer=None):
         for dialog in self.user.window.findChildren(QDialog):
-            if dialog.isVisible():
-                dialog.done(self.chance.randrange(2) if answer is None else answer)
+            for _ in range(self.chance.randrange(4) * (answer is None)):
+                if isValid(dialog) and dialog.isVisible():
+                    self.fiddle(dialog)
+                    self.user.qtbot.wait(5)
+            if isValid(dialog) and dialog.isVisible():
+                allowed = all(each.isEnabled() for each in dialog.findChildren(QPushButton))
+                dialog.done(allowed * (self.chance.randrange(2) if answer is None else answer))
 
     def _with_file(self, command, path):
         self.user.will_pick(path).action(command).trigger()
@@ -230,16 +326,20 @@ def check_nothing_leaks(user, documents):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_random_use_never_fails_loses_work_or_shows_a_stale_frame(launch, tmp_path, caplog, seed):
     soak, documents = Soak(launch, tmp_path, seed), weakref.WeakKeyDictionary()
-    often = {soak.stroke: 28, soak.command: 40, soak.fiddle: 24, soak.stage: 3, soak.lesson: 1, soak.open: 1}
-    rare = (soak.export, soak.save, soak.kill, soak.close)
+    often = {soak.stroke: 28, soak.command: 40, soak.fiddle: 24, soak.stage: 4, soak.lesson: 1, soak.open: 2}
+    often |= {soak.paste: 0.5, soak.apply: 0.5}
+    rare, drawn = (soak.save, soak.kill, soak.close, soak.export, soak.idle, soak.store, soak.export), Counter()
     for count in range(1, ACTIONS + 1):
-        action = rare[count // 25 % 4] if count % 25 == 0 else soak.chance.choices([*often], often.values())[0]
+        action = rare[count // 20 % 7] if count % 20 == 0 else soak.chance.choices([*often], often.values())[0]
         print(count, action.__name__)
         action()
         soak.user.qtbot.wait(soak.chance.choice((0, 1, 1, 8)))
         soak.answer_dialogs()
+        drawn.update(name for name, frame in soak.user.bench.picture.frames.items() if not is_message(frame))
         documents[soak.user.document] = soak.user
         assert not [record for record in caplog.records if record.exc_info]
+    print(drawn)
+    assert ACTIONS < 10_000 or drawn.keys() == VIEWS.keys()
     user = soak.check()
     mine = weakref.WeakSet(document for document, owner in documents.items() if owner is user)
     check_nothing_leaks(user, mine)

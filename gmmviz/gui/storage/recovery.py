@@ -29,6 +29,7 @@ CELLS_PER_SECOND = 100_000
 # Fits and handmade work are counted apart, and handmade work is never deleted while it is recent.
 MOST_COPIES = 20
 HANDMADE_SECONDS = 30 * 24 * 3600
+ABANDONED_SECONDS = 3600
 FIT, UNSAVED, OFFERED = "fit-", ".unsaved.gmmviz", ".offered.gmmviz"
 
 
@@ -71,6 +72,10 @@ def _delete_old(copies: list[Path]) -> None:
     expired = [path for path in handmade[MOST_COPIES:] if time.time() - _modified_at(path) > HANDMADE_SECONDS]
     for path in (*fits[MOST_COPIES:], *expired):
         if path.name.endswith(OFFERED):
+            with suppress(OSError):
+                path.unlink()
+    for path in projects.data_folder().glob(".*.part"):  # what a killed process had half written
+        if time.time() - _modified_at(path) > ABANDONED_SECONDS:
             with suppress(OSError):
                 path.unlink()
 
