@@ -245,7 +245,7 @@ def read_cells(
 
 def middles(bounds: Floats) -> Floats:
     """For (N, 2) bounds, the (N,) middle of each range, or the finite end of an open one."""
-    return np.where(np.isinf(bounds), bounds[:, ::-1], bounds).mean(axis=1)
+    return (np.where(np.isinf(bounds), bounds[:, ::-1], bounds) / 2).sum(axis=1)
 
 
 def _extended(values: Integers, count: int, fill: int) -> Integers:

@@ -9,6 +9,8 @@ MAX_WORKBOOK_BYTES = 500_000_000  # unpacked
 MAX_COLUMNS = 5_000
 MAX_CELLS = 200_000_000
 MAX_WORKBOOK_CELLS = 20_000_000  # empty ones included, as a sheet is held as one full rectangle
+MAX_UNBACKED_CELLS = 10_000_000  # however small the file
+MOST_DEFLATED = 1032  # the greatest ratio that zlib can reach
 
 
 def check_file(size: int) -> None:
@@ -23,6 +25,13 @@ def check_unpacked(size: int, limit: int | None = None) -> None:
     if size > (limit := limit or MAX_UNPACKED_BYTES):
         message = _("Unpacked, the file is over the limit of {limit:,.0f} MB. Save fewer rows or columns.")
         raise InputError(message.format(limit=limit / 1e6))
+
+
+def check_declared(cells: float, raw: bytes) -> None:
+    """Refuse a small file that declares more cells than even zlib could pack into it, before room is made for them."""
+    if cells > max(MAX_UNBACKED_CELLS, MOST_DEFLATED * len(raw)):
+        message = _("The file declares far more data than it holds, so it is damaged or all but empty. Copy it again.")
+        raise InputError(message)
 
 
 def check_shape(rows: int, columns: int, max_cells: int | None = None) -> None:

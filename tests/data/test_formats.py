@@ -12,10 +12,13 @@ import flowio
 import h5py
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pyreadstat
 import pytest
 import rdata
 import scipy.io
+import scipy.sparse
 from astropy.io import fits
 from astropy.table import Table as AstropyTable
 
@@ -152,7 +155,7 @@ def test_sizes_are_refused_before_anything_is_unpacked(tmp_path, monkeypatch):
     (tmp_path / "vot").write_text('<VOTABLE><TABLE nrows="9000000000"><FIELD name="a" datatype="float"/></TABLE>')
     monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 10**5)
     for path in tmp_path.iterdir():
-        with pytest.raises(InputError, match="over the limit"):
+        with pytest.raises(InputError, match=r"over the limit|declares far more"):
             gmmviz.read(path)
 
 
@@ -187,3 +190,35 @@ def test_without_the_extra_the_format_and_the_command_are_named(cases, monkeypat
     monkeypatch.setitem(sys.modules, "pyreadstat", None)
     with pytest.raises(InputError, match=r"SPSS files need .*pip install"):
         gmmviz.read(cases / "files" / "points.sav")
+
+
+def test_a_small_file_that_declares_a_huge_table_is_refused(tmp_path, cases):
+    with h5py.File(tmp_path / "h5", "w") as file:
+        file.create_dataset("X", (60_000_000, 3), float, chunks=(1000, 3))
+    with (tmp_path / "npy").open("wb") as file:
+        np.lib.format.write_array_header_1_0(file, {"shape": (60_000_000, 3), "fortran_order": False, "descr": "<f8"})
+    scipy.io.savemat(tmp_path / "mat", {"X": scipy.sparse.csc_array((60_000_000, 3))}, appendmat=False)
+    texts = pa.DictionaryArray.from_arrays(np.zeros(10**5, "i4"), ["x" * 10**5])
+    pq.write_table(pa.table({"a": texts}), tmp_path / "parquet", store_schema=False)
+    (tmp_path / "vot").write_text('<VOTABLE><TABLE nrows="190000000"><FIELD name="a" datatype="double"/></TABLE>')
+    (tmp_path / "arff").write_text("@relation r\n@attribute a {" + "x" * 10**5 + ",y}\n@data\n" + "y\n" * 10**4)
+    header = (cases / "files" / "points.fits").read_bytes()
+    (tmp_path / "fits").write_bytes(header.replace(b"TFIELDS =" + b"2".rjust(21), b"TFIELDS =" + b"90000000".rjust(21)))
+    for path in tmp_path.iterdir():
+        with pytest.raises(InputError, match=r"declares far more|over the limit|more than 999"):
+            gmmviz.read(path)
+
+
+def test_half_a_surrogate_pair_in_json_becomes_a_question_mark(tmp_path):
+    (tmp_path / "t.json").write_text('[{"a\\ud800": 1.5, "b": "\\ud800"}, {"a\\ud800": 2.5, "b": "\\ud83d\\ude00"}]')
+    table = gmmviz.read(tmp_path / "t.json")
+    assert (table.features, table.column("b").text()) == (("a?",), ["?", "😀"])
+
+
+def test_blank_lines_comments_and_fences_round_json_and_fixed_width_rows(tmp_path, cases):
+    lines = FRAME.to_json(orient="records", lines=True)
+    for text in (f"```json\n{lines}```\n", "// saved today\n" + lines.replace("\n", "\r\n  \r\n")):
+        (tmp_path / "t").write_text(text)
+        np.testing.assert_array_equal(features(tmp_path / "t"), X)
+    (tmp_path / "t").write_text((cases / "files" / "points.mrt").read_text() + "\n  \n")
+    assert gmmviz.read(tmp_path / "t").rows == 80

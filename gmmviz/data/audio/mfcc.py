@@ -3,6 +3,7 @@
 import importlib
 import math
 from dataclasses import dataclass
+from fractions import Fraction
 from types import ModuleType
 
 import numpy as np
@@ -88,12 +89,12 @@ def analyse(samples: Floats, rate: int) -> Recording:
 
 
 def _resampled(samples: Floats, rate: int) -> Floats:
-    if rate == RATE:
+    # Every usual rate gives an exact ratio. An odd one would need a filter of millions of taps.
+    up, down = Fraction(RATE, rate).limit_denominator(2000).as_integer_ratio()
+    if up == down:
         return samples
     from scipy.signal import firwin, resample_poly
 
-    common = math.gcd(RATE, rate)
-    up, down = RATE // common, rate // common
     # scipy's own filter is shorter, and dulls the top mel band.
     taps = firwin(64 * down + 1, 1 / down, window=("kaiser", 6.0))
     return resample_poly(samples, up, down, window=taps, padtype="mean")

@@ -34,7 +34,7 @@ def file_bytes(path: Path, count: int | None = None) -> bytes:
             raise InputError(_("This is a folder or a device, not a file. Choose a table."))
         limits.check_file(status.st_size)
         with path.open("rb") as file:
-            raw = file.read(limits.MAX_FILE_BYTES + 1 if count is None and not status.st_size else count)
+            raw = file.read(limits.MAX_FILE_BYTES + 1 if count is None and stat.S_ISFIFO(status.st_mode) else count)
     except FileNotFoundError:
         raise InputError(_("There is no such file. Check the name and the folder.")) from None
     except OSError as error:

@@ -125,7 +125,7 @@ def _summarise(column: Floats, weights: Floats | None) -> tuple[float, float, fl
 def _common_step(gaps: Floats, shares: Floats, typical: float) -> float:
     """The typical gap, or else the smallest, if the others are whole multiples of it; otherwise 0."""
     for step in (typical, gaps.min()):
-        multiples = gaps / step
+        multiples = np.minimum(gaps, 99 * step) / step
         # The error of a long gap's multiple grows with it, so only short ones can tell.
         short = multiples < 50
         stray = short & (np.abs(multiples - np.maximum(np.rint(multiples), 1)) > 0.02)

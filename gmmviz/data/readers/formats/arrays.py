@@ -18,7 +18,6 @@ from gmmviz.data.readers.parts import Part
 from gmmviz.errors import InputError
 from gmmviz.language import _
 
-_MOST_DEFLATED = 1032  # the greatest ratio that zlib can reach
 _INTERNAL = re.compile(r"^#|(^|/)_i_")  # MATLAB's references and PyTables' indexes
 _PIECE = 1 << 14
 
@@ -59,8 +58,19 @@ def parquet(raw: bytes, path: Path) -> Loaders:
     about = file.metadata
     limits.check_shape(about.num_rows, about.num_columns)
     limits.check_unpacked(sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups)))
-    table = file.read()
-    return of_fields(path.stem, list(zip(table.column_names, table.columns, strict=True)))
+    limits.check_declared(about.num_rows * about.num_columns, raw)
+    # A text that is stored once may stand in every row, so the texts are measured before they are written out.
+    texts = [one.name for one in file.schema_arrow if one.type in (pa.string(), pa.large_string(), pa.binary())]
+    table = pq.ParquetFile(pa.py_buffer(raw), read_dictionary=texts).read()
+    chunks = (chunk for column in table.columns if pa.types.is_dictionary(column.type) for chunk in column.chunks)
+    limits.check_unpacked(sum(map(_text_bytes, chunks)))
+    return of_fields(path.stem, list(zip(table.column_names, table.cast(file.schema_arrow).columns, strict=True)))
+
+
+def _text_bytes(encoded: Any) -> int:
+    import pyarrow.compute as pc
+
+    return pc.sum(pc.binary_length(encoded.dictionary.cast("large_binary")).take(encoded.indices)).as_py() or 0
 
 
 def matlab(raw: bytes, path: Path) -> Loaders:
@@ -69,7 +79,8 @@ def matlab(raw: bytes, path: Path) -> Loaders:
 
     listed = whosmat(io.BytesIO(raw))
     for _name, shape, _kind in listed:
-        limits.check_shape(int(np.prod(shape, dtype=float)), 1)
+        limits.check_shape(cells := int(np.prod(shape, dtype=float)), 1)
+        limits.check_declared(cells, raw)
     if any(kind in ("struct", "cell", "object") for _name, _shape, kind in listed):
         _check_inflated(raw)
     limits.check_unpacked(sum(8 * int(np.prod(shape)) for _name, shape, kind in listed if kind != "sparse"))
@@ -102,7 +113,7 @@ def _matlab_arrays(prefix: str, variables: dict[str, Any]) -> Iterator[tuple[str
 
 def _check_inflated(raw: bytes) -> None:
     """A struct does not state the size of what it holds, so each compressed variable's own size is looked up."""
-    if len(raw) * _MOST_DEFLATED <= limits.MAX_UNPACKED_BYTES:
+    if len(raw) * limits.MOST_DEFLATED <= limits.MAX_UNPACKED_BYTES:
         return
     tag, start, total = struct.Struct("<II" if raw[126:128] == b"IM" else ">II"), 128, 0
     while start + tag.size <= len(raw):

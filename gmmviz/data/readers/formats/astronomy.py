@@ -18,6 +18,8 @@ from gmmviz.language import _
 def fits(raw: bytes, path: Path) -> Loaders:
     from astropy.io.fits import HDUList
 
+    if any(re.search(rb"%s= *\+?[1-9]\d{3}" % key, raw) for key in (b"NAXIS   ", b"TFIELDS ")):
+        raise ValueError("more than 999 axes or fields")  # astropy would make room for them all
     loaders: Loaders = []
     for number, unit in enumerate(HDUList.fromstring(raw)):
         name = unit.name or f"HDU {number}"
@@ -55,6 +57,7 @@ def votable(raw: bytes, path: Path) -> Loaders:
     cells = sum(int(np.prod([float(size) for size in width.split("x") if size])) for width in widths)
     rows = max(map(int, re.findall(r"""\bnrows\s*=\s*["']\s*(\d+)""", text)), default=1)
     limits.check_unpacked(4 * rows * cells)
+    limits.check_declared(rows * cells, raw)
     tables = parse(io.BytesIO(raw), verify="ignore").iter_tables()
     return [
         loader
@@ -69,7 +72,9 @@ def described_text(raw: bytes, path: Path) -> Loaders:
 
     text = raw.decode("utf-8-sig", errors="replace")
     kind = "ecsv" if text.startswith("# %ECSV") else "ipac" if text.startswith(("\\", "|")) else "cds"
-    return of_fields(path.stem, _fields(tables.read(text.splitlines(), format=kind, guess=False)))
+    return of_fields(
+        path.stem, _fields(tables.read(list(filter(str.strip, text.splitlines())), format=kind, guess=False))
+    )
 
 
 def catalogued_text(raw: bytes, path: Path) -> Loaders:
@@ -77,7 +82,9 @@ def catalogued_text(raw: bytes, path: Path) -> Loaders:
 
     reader = Cds(readme=str(path.parent / "ReadMe"))
     reader.data.table_name = path.name.removesuffix(".gz")
-    return of_fields(path.stem, _fields(reader.read(raw.decode(errors="replace").splitlines())))
+    return of_fields(
+        path.stem, _fields(reader.read(list(filter(str.strip, raw.decode(errors="replace").splitlines()))))
+    )
 
 
 def _fields(table: Any) -> list[Field]:

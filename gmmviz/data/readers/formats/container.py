@@ -11,6 +11,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 from gmmviz.data.column import shortened
+from gmmviz.data.limits import check_declared
 from gmmviz.data.readers.formats.fields import Contents, Loaders, table_of
 from gmmviz.data.readers.formats.kinds import Format
 from gmmviz.data.readers.options import ReadOptions
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 
 class Container:
     def __init__(self, raw: bytes, kind: Format, path: Path) -> None:
-        self._kind = kind
+        self._kind, self._raw = kind, raw
         self._loaded: dict[int, Contents] = {}
         with self._refusing_damage():
             found = resolve_name(f"{__package__}.{kind.reader}")(raw, path)
@@ -47,6 +48,7 @@ class Container:
         at, notes = chosen(self.parts, options)
         part, load = self._loaders[at]
         if at not in self._loaded:
+            check_declared(part.rows * part.columns, self._raw)
             with self._refusing_damage():
                 self._loaded = {at: load()}
         progress(0.5)

@@ -118,7 +118,7 @@ def table_of(contents: Contents, options: ReadOptions, notes: Sequence[str]) -> 
         )
     fields = [one for name, values in fields if name not in wide for one in _flattened(name, values)]
     limits.check_shape(len(fields[0][1]) if fields else 0, len(fields))
-    headings = [heading for heading, _values in fields]
+    headings = [heading if isinstance(heading, str) else "" for heading, _values in fields]
     columns = [_column(name, one[1], options) for name, one in zip(distinct_names(headings), fields, strict=True)]
     if contents.declared_missing and not options.keep_codes:
         columns, options = _without_declared(columns, contents, said), replace(options, keep_codes=False)
@@ -169,7 +169,8 @@ def _column(name: str, values: Any, options: ReadOptions) -> Column:
         texts = tuple(map(str, values.cat.categories))
         return Column(name, "label", None, Cells(texts, values.cat.codes.to_numpy(np.int32)))
     if isinstance(values, np.ndarray) and values.dtype.kind in "biuf":
-        numbers = np.array(values, dtype=float, order="C")
+        with np.errstate(all="ignore"):
+            numbers = np.array(values, dtype=float, order="C")
         for absent in (np.isnan(numbers), np.ma.getmask(values)):  # R's NA is a NaN that raises warnings
             if absent.any():
                 numbers[absent] = np.nan

@@ -15,6 +15,7 @@ class Format(NamedTuple):
 
 
 _BOM = rb"(?:\xef\xbb\xbf)?"
+_REMARKS = _BOM + rb"\s*+(?:(?://|#|```)[^\n]*\n\s*+)*+"  # comments, or the fence of a block of code
 FORMATS = (
     Format("numpy", rb"\x93NUMPY", "arrays.npy"),
     Format("numpy", rb"PK\x03\x04.{26}[^\0]{1,200}?\.npy", "arrays.npz"),
@@ -40,8 +41,8 @@ FORMATS = (
         "IPAC", rb"(?:\\[^\n]*\n)*\|[^\n]*\n\| *(?:double|real|float|int|long|char) *\|", "astronomy.described_text"
     ),
     Format("ARFF", _BOM + rb"\s*(?:%[^\n]*\n\s*)*(?i:@relation)\s", "structured.arff"),
-    Format("JSON", _BOM + rb'\s*(?:\{\s*"|\[\s*\{|\[\s*\[\s*(?:"|[-\w.+]+\s*[,\]]))', "structured.json_tables"),
-    Format("JSON", _BOM + rb"\s*\[", "structured.json_tables", ".json"),
+    Format("JSON", _REMARKS + rb'(?:\{\s*"|\[\s*\{|\[\s*\[\s*(?:"|[-\w.+]+\s*[,\]]))', "structured.json_tables"),
+    Format("JSON", _REMARKS + rb"\[", "structured.json_tables", ".json"),
 )
 _HEAD = 1 << 16
 

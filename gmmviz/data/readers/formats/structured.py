@@ -1,5 +1,6 @@
 """Text with a structure of its own: JSON and ARFF."""
 
+import codecs
 import csv
 import html
 import io
@@ -24,16 +25,21 @@ _DEEPEST = 4  # objects within objects
 
 def json_tables(raw: bytes, path: Path) -> Loaders:
     """Lists of rows, of records or of numbers, wherever they are in the document, or a record on each line."""
+    raw = raw.removeprefix(codecs.BOM_UTF8)
+    if not re.match(rb"\s*[\[{]", raw) or raw.rstrip().endswith(b"```"):
+        raw = re.sub(rb"(?m)^[ \t]*(//|#|```).*", b"", raw)
     try:
         try:
             document = json.loads(raw)
         except json.JSONDecodeError as error:
             if error.msg != "Extra data":
                 raise
-            document = json.loads(b"[" + raw.strip().replace(b"\n", b",\n") + b"]")
+            document = json.loads(b"[" + re.sub(rb"(?<=[\]}])(?=[ \t]*[\r\n]\s*[\[{])", b",", raw) + b"]")
     except json.JSONDecodeError as error:
         message = _("Line {line}, column {column}: the JSON is not valid here. Correct it, or save the data as CSV.")
         raise InputError(message.format(line=error.lineno, column=error.colno)) from None
+    if re.search(rb"\\u[dD][89a-fA-F]", raw):  # half of a surrogate pair is no text
+        document = json.loads(json.dumps(document, ensure_ascii=False).encode(errors="replace"))
     loaders: Loaders = []
     arrays = {}
     for name, found in _tables(path.stem if isinstance(document, list) else "", document, _DEEPEST):
@@ -112,9 +118,12 @@ def arff(raw: bytes, path: Path) -> Loaders:
 
     # scipy holds classes as ASCII, so other letters pass through it as escapes. It allows no space before a comma.
     text = raw.decode("utf-8-sig", "replace").encode("ascii", "xmlcharrefreplace").decode()
-    text = re.sub(r" +,", ",", text) if " ," in text else text
+    text = re.sub(r"(?<! ) +,", ",", text) if " ," in text else text
     if "\n{" in text:
         raise InputError(_("ARFF files with sparse rows cannot be read. Save the data as CSV."))
+    # Each class takes the room of the longest.
+    widths = (max(map(len, listed.split(","))) for listed in re.findall(r"\{([^{}]*)\}", text))
+    limits.check_declared(sum(widths) * text.count("\n") / 8, raw)
     text, strings = _without_strings(text)
     rows, about = loadarff(io.StringIO(text, None))
     columns = [_nominal(rows[name]) if about[name][0] == "nominal" else rows[name] for name in about.names()]

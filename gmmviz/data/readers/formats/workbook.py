@@ -31,7 +31,7 @@ _ROWS_AT_ONCE = 10_000
 
 
 class Workbook:
-    def __init__(self, raw: bytes, path: Path) -> None:
+    def __init__(self, raw: bytes, path: Path | None = None) -> None:
         import python_calamine as calamine
 
         if zipfile.is_zipfile(io.BytesIO(raw)):
@@ -97,6 +97,9 @@ class Workbook:
         merged = {(top, left): (bottom, right) for (top, left), (bottom, right) in self._marks.merged}
         tops, spans = {top for top, _left in merged}, list[tuple[int, slice, str]]()
         for line, row in enumerate(sheet.iter_rows(), start=1):
+            if not spans and row.count("") == len(row):  # one stray cell can lie a million rows below the table
+                yield Record(line, row)
+                continue
             cells = [_text(cell, mark) for cell in row]
             # A merged cell's value is stored in its first cell alone. A heading is not repeated sideways, where
             # a title would then look like a row of names.

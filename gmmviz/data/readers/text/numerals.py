@@ -112,7 +112,7 @@ def bounds(cell: str, mark: str) -> tuple[float, float] | None:
         value(split_unit(end)[0], mark) if end else open_end
         for end, open_end in zip(written, (-math.inf, math.inf), strict=True)
     )
-    return None if lower is None or upper is None else (lower, upper)
+    return None if lower is None or upper is None or (math.isinf(lower) and math.isinf(upper)) else (lower, upper)
 
 
 def is_reversed(cell: str) -> bool:

@@ -17,7 +17,7 @@ from gmmviz.language import _
 # Empty lines or comments, and the line after them.
 _BREAK = re.compile(rb"\n(?:[ \t,;]*\n|#[^\n]*\n)+")
 _CELL_MARKS = re.compile(r"[\t;|,]")
-_SETTING = re.compile(r"""\s*(?:- )?["']?[\w.-]+["']?\s*(?:=|:\s|:$)|\s*\[+[^\d\s][^,]*\]\s*$""")
+_SETTING = re.compile(r"""\s*(?:- )?["']?[\w.-]+["']?\s*(?:=|:\s|:$)|\s*\[++[^\d\s][^,]*\]\s*$""")
 _LEAST_ROWS = 3
 _MOST_TABLES = 1000
 
