@@ -1,6 +1,8 @@
 """`gmmviz`: open the window, or run one command. Only the command that is asked for is imported."""
 
+import atexit
 import errno
+import gc
 import importlib
 import io
 import os
@@ -40,6 +42,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             words = take_language(words)
             words = [*words[1:], "--help"] if words[:1] == ["help"] else words
             if words and words[0] in COMMANDS:
+                if argv is None:  # this is the whole process, and not a call from another program
+                    _collect_less()
                 _run_command(words[0], words[1:])
             else:
                 _open_window(words)
@@ -61,6 +65,12 @@ def main(argv: Sequence[str] | None = None) -> int:
             return PIPE_CLOSED
         return _fail(_("Cannot write to standard output: {reason}.").format(reason=error.strerror))
     return 0
+
+
+def _collect_less() -> None:
+    """Searching the libraries' own objects for garbage, as they load and at exit, takes a fifth of a short command."""
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
 
 
 def _fail(message: str) -> int:
