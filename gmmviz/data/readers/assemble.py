@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from gmmviz.data.column import listed_lines, listed_names
+from gmmviz.data.readers.meaning import roles
 from gmmviz.data.readers.meaning.interpret import interpreted
 from gmmviz.data.readers.meaning.summaries import summary_rows
 from gmmviz.data.readers.options import NUMERIC_ROLES, ReadOptions
@@ -55,6 +56,10 @@ def table_of_grid(grid: Grid, options: ReadOptions, progress: Progress) -> Table
             column = replace(column, cells=values.cells_of(cells, options.missing))
         columns.append(column)
         progress(len(columns) / len(strings))
+    quoted = {grid.layout.names[at] for at in grid.layout.quoted}
+    for at, heading in enumerate(headings):
+        if heading in quoted and (heading or not at) and columns[at].numbers is not None:
+            columns[at] = roles.as_quoted(columns[at], is_corner=not heading and any(headings))
     if count := summary_rows([column.numbers for column in columns if column.numbers is not None]):
         note = _("{lines}: totals or other statistics of the rows above, left out.")
         notes.append(note.format(lines=listed_lines(lines[-count:])))

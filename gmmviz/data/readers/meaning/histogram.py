@@ -33,7 +33,7 @@ def with_histogram_found(
     columns: Sequence[Column], fixed: Sequence[str] = (), *, by_name_only: bool = False
 ) -> list[Column]:
     """The columns, with counts and bins if they are a histogram. The `fixed` ones keep their roles."""
-    found = list(columns)
+    found = [_with_open_end(one) if one.dirty is not None else one for one in columns]
     numeric = [at for at, one in enumerate(found) if one.role == "feature"]
     if any(one.role == "count" for one in found):
         return with_bins(found)
@@ -128,9 +128,18 @@ def are_shares(values: Floats, name: str = "", widths: Sequence[float] = ()) -> 
         return False
     if not (values % 1).any():
         return (
-            bool(re.search(r"%|percent|pct|百分比", name, re.I)) and abs(values.sum() - 100) <= 1 + len(values) ** 0.5
+            bool(re.search(r"%|percent|pct|share|proportion|百分比", name, re.I))
+            and abs(values.sum() - 100) <= 1 + len(values) ** 0.5
         )
     return bool(np.isclose(values.sum(), [1, 100, *(1 / width for width in widths)], rtol=0.015, atol=0).any())
+
+
+def _with_open_end(column: Column) -> Column:
+    """Excel's histogram tool lists the upper edges of the bins, and calls the last "More"."""
+    assert column.numbers is not None and column.dirty is not None
+    if column.dirty[:-1].any() or column.take(slice(-1, None)).text() != ["More"]:
+        return column
+    return replace(column, numbers=np.append(column.numbers[:-1], np.inf), dirty=None)
 
 
 def _asking_total(column: Column) -> Column:
@@ -166,7 +175,7 @@ def _are_shares(column: Column, beside: Sequence[Column]) -> bool:
     # A density has an area of 1, which depends on the width of the bins.
     grids = (np.unique(one.numbers[np.isfinite(one.numbers)]) for one in beside[:2] if one.numbers is not None)
     widths = [width for grid in grids if 2 < len(grid) >= len(column) - 2 and (width := _step(grid))]
-    return are_shares(column.numbers, column.name, widths)
+    return are_shares(column.numbers, column.name + "".join(column.take(slice(3)).text()), widths)
 
 
 def _are_units_counted(bins: Sequence[Column], counts: Column) -> bool:
@@ -174,11 +183,11 @@ def _are_units_counted(bins: Sequence[Column], counts: Column) -> bool:
 
     The grid then numbers the rows or is in no order, and the counts of neighbours are no more alike than any others.
     """
-    grid = max(bins, key=lambda one: len(np.unique(one.checked_numbers()) if one.binned else ()))
+    grid = max(bins, key=lambda one: len(np.unique(one.bounds) if one.binned and one.bounds is not None else ()))
     if not grid.binned or _BIN.fullmatch(words_of(grid.name)) or _FREQUENCY.fullmatch(words_of(counts.name)):
         return False
-    assert counts.numbers is not None
-    places = grid.checked_numbers()
+    assert counts.numbers is not None and grid.numbers is not None
+    places = grid.numbers
     if len(places) < 10 or len(np.unique(places)) < len(places):
         return False
     steps, values = np.diff(places), np.nan_to_num(counts.numbers)[np.argsort(places)]

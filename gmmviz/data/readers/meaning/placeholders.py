@@ -11,7 +11,7 @@ from gmmviz.language import _
 
 _HUGE = 1e20  # itself a fill value, as are 1e30, netCDF's 9.97e36, and the largest float and double
 _NINES = np.array([10.0**whole - 10.0**-decimals for whole in range(2, 10) for decimals in range(5)])
-_OTHERS = (-32768, -(2**31), -999.25)  # the least 16-bit and 32-bit integers, and the null of well logs
+_OTHERS = (-32768, -(2**31), -999.25, -7999, -6999)  # the least integers, and the nulls of well logs and data loggers
 # Surveys number their reasons for no answer downwards from the nines: 99, 98, 97, 88, 77.
 _REASONS = np.array([code for n in range(2, 8) for code in (10**n - 2, 10**n - 3, int("8" * n), int("7" * n))])
 

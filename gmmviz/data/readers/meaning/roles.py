@@ -25,6 +25,12 @@ _LABEL = re.compile(
     r"|component (name|\d+)"
     r"|classification|labels|classes|target|outcome|diagnosis|digit|speaker|predicted|treatment|condition|batch|.*(类别|标签|分类|性别)"
 )
+# These are labels where their numbers are a few codes, each used repeatedly.
+_MAYBE_LABEL = re.compile(
+    r"region|site|wave|cohort|cond|grp|gruppe|groupe|grupp?o|groep|[ck]lass?e|geschlecht|sex[eo]|sesso|typ|tipo"
+)
+# In a long table these repeat, with a row for each trial or visit.
+_PERSON = re.compile(r"subj(ect)?|patient|participant|respondent|individual|[ps]id")
 _RESULT = re.compile(r"(posterior|expected) .*|(uncertainty|log density)( \d+)?")
 _GENERIC = re.compile(r"|y|(x|v|var|col|column)? ?\d+")
 _DATE = re.compile(
@@ -85,6 +91,18 @@ def roles_by_name(columns: Sequence[Column], headings: Sequence[str]) -> list[Ro
     return roles
 
 
+def as_quoted(column: Column, *, is_corner: bool) -> Column:
+    """A column of numbers in quotation marks, beside others without. So R saves its row names and its factors."""
+    assert column.numbers is not None
+    if is_corner:
+        return column.with_role("id")
+    is_plain = column.bounds is None and column.dirty is None and _is_whole(column.numbers)
+    if not is_plain or not 1 < len(np.unique(column.numbers)) <= min(_MOST_CLASSES, len(column) / 2):
+        return column
+    note = _("Column '{name}' has its numbers in quotation marks, as R saves a factor, so it is a label.")
+    return column.with_role("label", note.format(name=column.name))
+
+
 def is_bracketed(column: Column) -> bool:
     """Whether the cells are mostly a few ranges, or the two sides of one cut, each used often, as age groups are."""
     if column.bounds is None or column.cells is None or len(column.cells.texts) > min(_MOST_BRACKETS, len(column) / 2):
@@ -129,8 +147,12 @@ def _by_name(column: Column, words: str, is_corner: bool) -> Role:
     values = column.numbers[~np.isnan(column.numbers)]
     if _LABEL.fullmatch(words) and len(np.unique(values)) <= _MOST_CLASSES:
         return "label"
+    if _MAYBE_LABEL.fullmatch(words) and _code_counts(values):
+        return "label"
     if is_corner or _is_named_id(words, values):
         return "id"
+    if _PERSON.fullmatch(words) and 1 < (people := len(np.unique(values))) <= len(values) / 2:
+        return "label" if people <= _MOST_CLASSES else "id"
     if {"date", "datetime", "timestamp"} & set(words.split()) and values.min() > 10_000:
         return "text"  # a spreadsheet's day number, 20240105, or seconds since 1970
     written = column.take(slice(200)).text()
@@ -157,6 +179,8 @@ def _is_named_id(words: str, values: Floats) -> bool:
     if words == "no" or _MAYBE_ID.fullmatch(words):
         is_dense = np.ptp(values) < 2 * len(values)
         return _are_distinct(values) and bool(is_dense or (words == "no" and _is_rising(values)))
+    if words.endswith((" #", " no", " nr")) and len(values) >= 10 and _is_rising(values):
+        return True
     return _ID.fullmatch(words) is not None and (words != "index" or _are_distinct(values))
 
 

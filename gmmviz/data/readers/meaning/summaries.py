@@ -11,6 +11,7 @@ _LEAST_ROWS = 9
 # Nobody adds a block of statistics by hand to a table longer than this, so only its last row is tried.
 _MOST_ROWS = 100_000
 _ALL_DECIMALS = 9
+_CHANCE = 1e-5
 
 
 def summary_rows(columns: Sequence[Floats]) -> int:
@@ -40,7 +41,16 @@ def _are_summaries(columns: Sequence[Floats], count: int) -> bool:
     # An ordinary row can equal a median or a rounded mean by chance, so the block must open with one that cannot.
     opening = meanings[0] or set()
     is_block = count == 1 or any("mean" in (row or ()) for row in meanings)
-    return all(meanings) and is_block and any(_stands_out(opening, tail[0], body) for body, tail in checked)
+    # Or else so many cells must match, to so many digits, that it cannot be chance.
+    odds = [
+        min(10.0 ** -_decimals(number) / body.std(), 1)
+        for body, tail in checked
+        if tail[0] not in body and np.isfinite(body.std())
+        for number in np.unique(tail[~np.isnan(tail)])
+    ]
+    is_beyond_chance = "mean" in opening and len(odds) > 1 and np.prod(odds) < _CHANCE
+    stands_out = is_beyond_chance or any(_stands_out(opening, tail[0], body) for body, tail in checked)
+    return bool(all(meanings) and is_block and stands_out)
 
 
 def _statistics(body: Floats) -> dict[str, float]:

@@ -15,7 +15,7 @@ from gmmviz.data.readers.options import ONE_COLUMN
 from gmmviz.data.readers.source import Progress
 from gmmviz.data.readers.text.layout import Layout
 from gmmviz.data.readers.text.numerals import kind
-from gmmviz.data.readers.text.records import COMMENT_MARKS, OpenQuote, Record, records
+from gmmviz.data.readers.text.records import COMMENTS, OpenQuote, Record, records
 from gmmviz.data.readers.text.values import as_arrow
 from gmmviz.errors import InputError
 from gmmviz.language import _
@@ -27,7 +27,7 @@ SMALL_BYTES, SMALL_CELLS = 1 << 16, 10_000
 _LONGEST_FOOTER = 30
 _SUMMARY = re.compile(
     r"((grand |sub)?totals?|sum|summe|gesamt|mean|average|avg|median|std|st\.? ?dev|sd|合计|总计|平均值?|标准差"
-    r"|mittelwert|moyenne|promedio|standard deviation):?",
+    r"|mittelwert|moyenne|promedio|m[eé]dia|somme|suma|totale|итого|среднее|standard deviation):?",
     re.I,
 )
 _ODD_LINES = {
@@ -207,7 +207,7 @@ def _compiled(block: bytes, count: int, separator: str, layout: Layout) -> list[
 
 def _may_hold_other_lines(block: bytes, layout: Layout) -> bool:
     """Comments, or the header again. The search for one byte comes first, as it is far quicker."""
-    starts = {mark: re.escape(mark) for mark in COMMENT_MARKS} | {"#": r"#(?!N/A)"}
+    starts = COMMENTS | {"#": r"#(?!N/A)"}
     if name := next((name for name in layout.names if name and kind(name) == "word"), None):
         starts[name] = rf'[ ",;\t]*{re.escape(name)}(?![\w-])'
     return any(

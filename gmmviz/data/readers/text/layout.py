@@ -30,13 +30,14 @@ class Layout:
     first_line: int  # of the data
     spaced: bool = False  # cells are separated by spaces, so an empty one leaves no trace
     notes: tuple[str, ...] = ()
+    quoted: tuple[int, ...] = ()  # the numeric columns that are in quotation marks, where others are not
 
     def is_comment(self, record: Record) -> bool:
-        """A row that begins with a name such as #12 is data."""
+        """A row that begins with a name such as #12 or @ada is data."""
         return record.comment and not (
             0 not in self.numeric
             and len(record.cells) == len(self.names)
-            and re.match(r"[#%]\w", record.cells[0]) is not None
+            and re.match(r"[#%@]\w", record.cells[0]) is not None
             and _is_data(record, self.numeric)
         )
 
@@ -45,7 +46,7 @@ def find_layout(head: Sequence[Record], header_row: int | None, *, spaced: bool 
     head = [record for record in head if record.filled]
     rows = [record for record in head if record.line > (header_row or 0)]
     if not any(_has_number(record) for record in rows if not record.comment):
-        rows = [row._replace(comment=row.comment and not re.match(r"#\w", row.cells[0])) for row in rows]
+        rows = [row._replace(comment=row.comment and not re.match(r"[#@]\w", row.cells[0])) for row in rows]
     rows = [record for record in rows if not record.comment][:ROWS_JUDGED]
     if not rows:
         if header_row:
@@ -86,7 +87,22 @@ def find_layout(head: Sequence[Record], header_row: int | None, *, spaced: bool 
     layout = Layout(tuple(names + [""] * (width - len(names))), numeric, header_line, rows[start].line, spaced)
     hashed = (record.line for record in head if record.comment and not layout.is_comment(record))
     first_line = min([layout.first_line, *(line for line in hashed if line > header_line)])
-    return replace(layout, first_line=first_line, notes=tuple(notes))
+    return replace(layout, first_line=first_line, notes=tuple(notes), quoted=_quoted(rows[start:], numeric))
+
+
+def _quoted(rows: Sequence[Record], numeric: Sequence[int]) -> tuple[int, ...]:
+    """A number with a comma in it needs its quotation marks, so those say nothing."""
+    if not all('"' in row.text for row in rows):
+        return ()
+    marks = (
+        re.findall(r'"(?:[^"]|"")*"|[^\s";]+' if ";" in row.text else r'"(?:[^"]|"")*"|[^\s",]+', row.text)
+        for row in rows
+    )
+    whole = [
+        cells for cells, row in zip(marks, rows, strict=True) if len(cells) == len(row.cells) > max(numeric or [0])
+    ]
+    quoted = tuple(at for at in numeric if all(re.fullmatch(r'"[^,]*"|NA', cells[at]) for cells in whole))
+    return quoted if len(quoted) < len(numeric) else ()
 
 
 def _check_enough_names(above: Record, names: int, first: Record) -> None:
@@ -162,6 +178,11 @@ def _find_header(rows: Sequence[Record], width: int, numeric: Sequence[int], spa
     header = max(
         reversed(above), key=lambda row: (min(len(set(row.filled)), extent), not _has_decimal(row)), default=None
     )
+    # Of rows that each have a word of their own for every column, the first has the names and the rest describe them.
+    for row in reversed(above if extent > 3 else ()):
+        is_full = len(set(row.filled)) == len(row.cells) == extent and not any(cell[0].isdigit() for cell in row.filled)
+        if is_full and header and row.line == header.line - 1:
+            header = row
     is_weak = header is None or 2 * len(header.filled) <= len(numeric)
     if is_weak and _numbers_are_names(rows[start], rows[start + 1 :], numeric):
         return rows[start], start + 1
@@ -267,7 +288,7 @@ def _is_far(number: float, cells: Sequence[str]) -> bool:
 def _commented_header(head: Sequence[Record], first_line: int, width: int) -> Record | None:
     """numpy.savetxt and many instruments put the names in the last comment."""
     last = next((record for record in reversed(head) if record.line < first_line), None)
-    if last is None or not last.comment:
+    if last is None or not last.comment or last.text.startswith("@"):
         return None
     for cells in (_uncommented(last), last.text.lstrip("#%/ ").split()):
         if len(cells) == width and all(kind(cell) != "number" and not cell.endswith(":") for cell in cells):
@@ -295,13 +316,15 @@ def _names(header: Record, rows: Sequence[Record], width: int, spaced: bool) -> 
             names = re.split(r"\s+(?![(\[])", header.text.strip())  # a unit in brackets belongs to its name
     if len(names) == len(header.cells) == width - 1 and _begin_with_row_names(rows, width):
         names = ["", *names]  # R leaves out the name above its row names
-    if spaced and len(names) != width:
+    if spaced and (len(names) != width or {":", "="} & set(names)):
         return []
     return [" ".join(name.split()) for name in names]
 
 
 def _begin_with_row_names(rows: Sequence[Record], width: int) -> bool:
     firsts = [row.cells[0] for row in rows if row.extent == width]
-    are_names = all(kind(cell) == "word" for cell in firsts) or all(map(_is_whole, firsts))
+    are_names = (
+        all(kind(cell) == "word" for cell in firsts) or all(map(_is_whole, firsts)) or rows[0].text.startswith('"')
+    )
     is_marked = width > 2 or rows[0].text.startswith('"') or firsts[:3] == ["1", "2", "3"]
     return bool(firsts) and are_names and is_marked and len(set(firsts)) == len(firsts)

@@ -9,18 +9,22 @@ from typing import Literal
 
 Kind = Literal["number", "missing", "word"]
 
-SPREADSHEET_ERRORS = ("#n/a", "#nv", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!")
-_MISSING = {"", "na", "n/a", "n.a.", "<na>", "nan", "-nan", "null", "none", "missing", "\\n", *SPREADSHEET_ERRORS}
+# In any language, such as #N/A, #NV, #DIV/0!, #¡VALOR! and #NAME?.
+SPREADSHEET_ERROR = r"#(?:[Nn](?:/[AaBDd]|V)|Н/Д|[¡¿]?[^\W\d_a-z]{3,}(?:/0)?[!?])(?![\w/])"
+_MISSING = {"", "na", "n/a", "n.a.", "<na>", "nan", "-nan", "null", "none", "missing", "\\n"}
 _MISSING |= {"?", ".", "..", "-", "--", "–", "—", "*"}
+# Also Stata's .a to .z, and NaN as Microsoft's C library prints it.
+_NO_VALUE = re.compile(rf"{SPREADSHEET_ERROR}|\.[a-z]|-?1\.#(?:IND|QNAN)0*|-?nan\(\w+\)")
 _INFINITE = re.compile(r"[-+]?(inf|infinity|∞)", re.I)
 
+_CURRENCY = r"[A-Z]{0,2}\$|[€£¥₹]|USD|EUR|GBP|CHF"
 UNIT = (
     r"(?:[kcmμunpdhMG]?(?:m|g|s|l|L|V|A|W|J|N|Hz|Pa|mol|M|B|eV|pc|bar)|in|ft|mi|lbs?|oz|h|hrs?|mins?|secs?|yrs?|dB|K"
-    r"|(?:second|minute|hour|day|month|year)s?|deg|rad|°[CF]?|%|‰|ppm|ppb|bpm|mph|mmHg|kcal|px|USD|EUR|GBP|[$€£¥元])"
+    rf"|(?:second|minute|hour|day|month|year)s?|deg|rad|°[CF]?|%|‰|ppm|ppb|bpm|mph|mmHg|kcal|px|{_CURRENCY}|kr|zł|Kč|元)"
     r"\^?[23]?(?:/\w{1,3})?"
 )
 LEDGER_NEGATIVE = re.compile(r"\(([$€£¥]?\d[\d.,]*)\)|(\d[\d.,]*)-")
-_AFFIXED = re.compile(rf"([-+]?)([$€£¥]?) ?([-+]?[\d.,](?:[\d.,' ]*\d)?(?:[eE][-+]?\d+)?) ?({UNIT})?")
+_AFFIXED = re.compile(rf"([-+]?)({_CURRENCY}|) ?([-+]?[\d.,](?:[\d.,' ]*\d)?(?:[eE][-+]?\d+)?) ?({UNIT})?")
 
 
 _BELOW = r"<=?|=<|≤|⩽|under |below |less than "
@@ -32,7 +36,8 @@ _RANGE = re.compile(rf"({_END}) *(?:-|–|—|~|to) *<?({_END}(?: ?{UNIT})?)|[(\
 # What laboratories write for a reading beyond a limit, without saying what the limit is.
 UNSTATED_LIMIT = re.compile(r"[<>≤≥].*|b\.?d\.?l\.?|b?l?lo[dq]|bql|(not |un|non-?)detect(ed|able)?|trace", re.I)
 # "Not detected" to some, and "no data" to others.
-LIMIT_OR_MISSING = re.compile(r"n[./]?d\.?", re.I)
+LIMIT_OR_MISSING = re.compile(r"n[./]?d\.?|undetermined", re.I)
+_TIMES_TEN = re.compile(r"(?<=\d) ?[×x*] ?10(?:\^([-+−]?\d+)|([⁻⁺]?[⁰¹²³⁴-⁹]+))$")
 PLUS_OR_MINUS = re.compile(r"(?:±|\+/-)")
 
 
@@ -52,6 +57,8 @@ NUMBER = {mark: re.compile(pattern(mark)) for mark in ".,"}
 
 def plain(cell: str) -> str:
     """The cell without the full-width digits, typographic signs and odd spaces that keyboards and editors put in."""
+    if power := "10" in cell and _TIMES_TEN.search(cell):
+        cell = f"{cell[: power.start()]}e{power[1] or unicodedata.normalize('NFKC', power[2])}"
     if not cell.isascii():
         cell = unicodedata.normalize("NFKC", cell.replace("²", "^2").replace("³", "^3"))
         cell = re.sub(r"[−–](?=[\d.,])", "-", cell).replace("’", "'").replace("\u200b", "")
@@ -68,7 +75,7 @@ def split_unit(cell: str) -> tuple[str, str]:
 
 
 def is_missing(cell: str) -> bool:
-    return cell.strip().casefold() in _MISSING and cell != "Na"  # sodium
+    return (cell.strip().casefold() in _MISSING and cell != "Na") or bool(_NO_VALUE.fullmatch(cell))  # Na is sodium
 
 
 def is_infinite(cell: str) -> bool:

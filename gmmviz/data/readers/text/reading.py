@@ -54,9 +54,20 @@ def text_grid(text: bytes, options: ReadOptions, progress: Progress, *, whole: b
                 _("No columns of numbers were found. If this is a table, choose its separator (--separator).")
             )
         grid = read_grid(text, separator, layout, progress, whole=whole)
+        if options.separator is None and options.header_row is None and whole and _is_prose(grid, first):
+            raise sections.no_table(next(record for record in first if record.filled and not record.comment))
         found = replace(found, header_row=layout.header_line)
     grid.notes[:0] = notes + sized
     return grid, found
+
+
+def _is_prose(grid: Grid, head: Sequence[Record]) -> bool:
+    """Whether what passed for the rows is words between spaces, or a line or two picked from among many others."""
+    layout, lines = grid.layout, [record for record in head if record.filled and not record.comment]
+    is_wordy = len(layout.numeric) < len(layout.names)
+    is_picked = is_wordy and grid.rows < 5 and len(lines) > 2 * grid.rows + bool(layout.header_line)
+    is_picked |= (grid.rows == 1 and len(lines) > 4) or any(name in ("{", "}") for name in layout.names)
+    return bool(lines) and (is_picked or (layout.spaced and (not layout.numeric or (is_wordy and grid.rows < 3))))
 
 
 def transposed_grid(

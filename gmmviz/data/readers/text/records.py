@@ -7,11 +7,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from gmmviz.data.readers.options import ONE_COLUMN
-from gmmviz.data.readers.text.numerals import SPREADSHEET_ERRORS
+from gmmviz.data.readers.text.numerals import SPREADSHEET_ERROR
 from gmmviz.errors import InputError
 from gmmviz.language import _
 
-COMMENT_MARKS = ("#", "%", "//", "```")
+# By its first character, how a comment begins. GROMACS and Grace put their settings after @.
+COMMENTS = {"#": f"(?!{SPREADSHEET_ERROR})#", "%": "%", "/": "//", "`": "```", "@": "@"}
+_COMMENT = re.compile(f" *(?:{'|'.join(COMMENTS.values())})")
 
 
 class Record(NamedTuple):
@@ -35,8 +37,7 @@ class OpenQuote(InputError):
 
 
 def looks_like_comment(line: str) -> bool:
-    start = line.lstrip(" ")[:8].casefold()
-    return start.startswith(COMMENT_MARKS) and not start.startswith(SPREADSHEET_ERRORS)
+    return _COMMENT.match(line) is not None
 
 
 def records(text: str, separator: str, first_line: int = 1) -> Iterator[Record]:

@@ -135,8 +135,12 @@ def check_is_table(head: Sequence[Record]) -> None:
     is_prose = len(rows) > 8 and usual[0] == 1 and len(numbered) < 0.3 * len(rows)
     if not ends_in_table and (is_ragged or is_settings or is_prose):
         odd = settings[0] if is_settings else next((row for row in rows if len(row.cells) != usual[0]), rows[0])
-        message = _(
-            "This text is not a table: line {line}, '{text}', is no row of cells. "
-            "If it is one after all, choose its separator (--separator)."
-        )
-        raise InputError(message.format(line=odd.line, text=shortened(odd.text.strip())))
+        raise no_table(odd)
+
+
+def no_table(odd: Record) -> InputError:
+    message = _(
+        "This text is not a table: line {line}, '{text}', is no row of cells. "
+        "If it is one after all, choose its separator (--separator)."
+    )
+    return InputError(message.format(line=odd.line, text=shortened(odd.text.strip())))
