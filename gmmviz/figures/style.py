@@ -62,6 +62,7 @@ def house_style(theme: Theme, width_inches: float, pdf_font_type: int = 42) -> I
         "svg.fonttype": "none",  # text, not outlines
         "svg.hashsalt": "gmmviz",  # the same figure gives the same bytes
         "pdf.fonttype": pdf_font_type,  # journals refuse Type 3
+        "pdf.compression": 2,  # quicker than the usual level, for files a little larger
         "ps.fonttype": pdf_font_type,  # matplotlib 3.11 reads this one to decide how many glyphs a PDF's font may hold
     }
     matplotlib.rcParams.__class__ = _Settings
