@@ -199,7 +199,7 @@ class Recovery:
 
     def close(self) -> bool:
         """Copy whatever is unsaved. If that fails, say so and refuse, unless that very refusal is still on show."""
-        self._projects.current()
+        present = self._projects.current()
         if self._job is not None:
             self._job.future.exception()  # waits for it
             self._job = None
@@ -207,6 +207,9 @@ class Recovery:
             text = _("Your work is not saved or copied. Save it, or close again to discard it. {reason}")
             self._bench.notice = self._refusal = Notice(text.format(reason=failure), problem=True)
             return False
-        for copy in self._copies.values():
+        for work, copy in self._copies.items():
+            if work is present and copy.path is not None:  # the newest copy is the one that is offered next time
+                with suppress(OSError):
+                    os.utime(copy.path, (now := time.time(), now))
             copy.lock.unlock()
         return True

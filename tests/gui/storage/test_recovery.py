@@ -78,6 +78,16 @@ def test_examples_take_no_slot_and_fits_never_displace_handmade_work(user, launc
     assert load_project(recovery.recoverable()[0]).data.rows == 4 and len(recovery.recoverable()) == 21
 
 
+def test_the_work_on_screen_at_closing_is_offered_first_and_half_written_copies_go(launch):
+    user = launch().draw(3)
+    first = user.document
+    user.choose("new").draw(5).bench.open_document("", first)
+    user.wait().window.close()
+    (part := projects.data_folder() / ".gmmviz-0.part").touch()
+    os.utime(part, (0, 0))
+    assert launch().accept_offer().document.data.rows == 3 and not part.exists()
+
+
 TERMINATED = """
 import os, pathlib, signal, sys
 from PySide6.QtCore import QSettings, QTimer
