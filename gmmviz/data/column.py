@@ -212,11 +212,27 @@ class Column:
         numbers = np.nan_to_num(numbers, nan=1) if self.role == "count" else numbers
         return replace(
             self,
-            numbers=None if self.numbers is None else np.concatenate([self.numbers, numbers]),
+            numbers=None if self.numbers is None else _grown(self.numbers, numbers),
             cells=None if self.cells is None else Cells(self.cells.texts, _extended(self.cells.codes, count, -1)),
             dirty=None if self.dirty is None else _extended(self.dirty, count, 0),
             bounds=None if self.bounds is None else np.concatenate([self.bounds, np.full((count, 2), np.nan)]),
         )
+
+
+class _Buffer(np.ndarray):
+    """Numbers with room for more. Only the first `used` are in any column."""
+
+    used: int
+
+
+def _grown(numbers: Floats, more: Floats) -> Floats:
+    """The two joined. Rows added again and again share one buffer, so spraying on a large table does not copy it."""
+    buffer, old, new = numbers.base, len(numbers), len(numbers) + len(more)
+    if not (isinstance(buffer, _Buffer) and buffer.used == old and new <= len(buffer)):
+        buffer = _Buffer((new + new // 16,))
+        buffer[:old] = numbers
+    buffer[old:new], buffer.used = more, new
+    return np.ndarray((new,), buffer=buffer)
 
 
 def read_cells(

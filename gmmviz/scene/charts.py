@@ -11,7 +11,7 @@ from gmmviz.language import _
 from gmmviz.model.em import Step
 from gmmviz.model.selection.criteria import CRITERION_NAMES
 from gmmviz.model.selection.sweep import NEAR_TIE, Sweep
-from gmmviz.scene.frame import Frame, Limits, Line, Shape, Ticks
+from gmmviz.scene.frame import Dots, Frame, Limits, Line, Shape, Ticks
 from gmmviz.scene.layers.cloud import plain_dots
 from gmmviz.scene.layers.ellipses import joined
 from gmmviz.scene.theme import LIGHT, Theme, rgba
@@ -88,18 +88,17 @@ def sweep_chart(sweep: Sweep, theme: Theme, ks: Sequence[int] = ()) -> Frame:
     band = np.array([(limits.left, 0), (limits.right, 0), (limits.right, np.log(2)), (limits.left, np.log(2))])
     shapes: list[Shape] = [Line(band, rgba(theme.grey), 0, rgba(theme.grey, 0.14))]
     shapes.append(plain_dots(places[~sound], theme.grey, 6, hollow=True))
-    final = np.array([candidate.final for candidate in candidates])
-    # The other families share their shapes, since each shape costs the window a millisecond.
-    others = [name for name in ranked if name not in leading]
-    for names in filter(None, (others, *([name] for name in ranked[::-1] if name in leading))):
-        own, leads = np.isin(families, names) & sound, names[0] in leading
-        colour = theme.component(leading.index(names[0])) if leads else theme.grey
-        curves = joined([each[each[:, 0].argsort()] for each in (places[own & (families == name)] for name in names)])
-        shapes += [
-            Line(curves, rgba(colour), 1.5) if leads else Line(curves, rgba(colour, 0.35)),
-            plain_dots(places[own & final], colour, 7 if leads else 4),
-            replace(plain_dots(places[own & ~final], colour, 8 if leads else 5), symbol="cross"),
-        ]
+    # The marks of all families share their shapes, since each shape costs the window a millisecond.
+    leads, others = np.isin(families, leading), [name for name in ranked if name not in leading]
+    codes = {name: theme.component(at) for at, name in enumerate(leading)} | dict.fromkeys(others, theme.grey)
+    curves = {name: own[own[:, 0].argsort()] for name in ranked for own in [places[sound & (families == name)]]}
+    shapes += [Line(joined([curves[name] for name in others]), rgba(theme.grey, 0.35))] if others else []
+    shapes += [Line(curves[name], rgba(codes[name]), 1.5) for name in ranked[::-1] if name in leading]
+    colours = np.array([rgba(codes[name]) for name in families.tolist()], dtype=np.uint8)
+    final, lowest_last = np.array([candidate.final for candidate in candidates]), np.lexsort((-excess, leads))
+    for chosen, symbol, size in ((sound & final, "circle", 4), (sound & ~final, "cross", 5)):
+        own = lowest_last[chosen[lowest_last]]
+        shapes.append(Dots(places[own], colours[own], size + 3.0 * leads[own], symbol=symbol))
     ties = [candidates.index(candidate) for candidate in sweep.near_ties]
     shapes.append(plain_dots(places[ties], theme.muted, 12, hollow=True))
     shapes.append(plain_dots(places[[candidates.index(best)]], theme.ink, 16, hollow=True))
@@ -108,7 +107,7 @@ def sweep_chart(sweep: Sweep, theme: Theme, ks: Sequence[int] = ()) -> Frame:
     ticks = tuple(
         (at, f"{level:g}") for at, level in zip(_height(levels).tolist(), levels, strict=True) if at < limits.top
     )
-    key = tuple((name, rgba(theme.component(at))) for at, name in enumerate(leading))
+    key = tuple((name, rgba(codes[name])) for name in leading)
     return Frame(
         limits,
         _("Components"),

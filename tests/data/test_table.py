@@ -69,3 +69,12 @@ def test_damaged_and_newer_bytes_are_refused(monkeypatch):
         newer = read_text(TEXT).to_bytes()
     with pytest.raises(InputError, match="newer"):
         Table.from_bytes(newer)
+
+
+def test_rows_added_to_one_table_in_two_ways_stay_apart():
+    parent = Table.from_array(np.arange(100.0), ["x"]).appended({"x": [1]})
+    first, second = parent.appended({"x": [2]}), parent.appended({"x": [3]})
+    backwards = first.take(slice(None, None, -1)).appended({"x": [4]})
+    ends = [table.matrix(["x"])[-2:, 0].tolist() for table in (parent, first, second, backwards)]
+    assert ends == [[99, 1], [1, 2], [1, 3], [0, 4]]
+    assert np.shares_memory(parent.column("x").numbers, first.column("x").numbers)

@@ -14,7 +14,7 @@ from gmmviz.model.observations.points import Points
 
 NODES, DRAWN_NODES = 65, 193  # along each side
 # Estimated nanoseconds: of a pass over the sample, and of the passes over all rows for one grid.
-SAMPLE_COST, GRID_COST = 1e5, 5e9
+SAMPLE_COST, GRID_COST = 1e5, 2e9
 FEWEST_SAMPLED, MOST_SAMPLED = 100, 2000
 MOST_SADDLE_NODES, SAME_SADDLE = 100, 0.05
 RING = ((-1, -1), (-1, 0), (-1, 1), (0, 1), (1, 1), (1, 0), (1, -1), (0, -1))

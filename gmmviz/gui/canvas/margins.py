@@ -55,10 +55,13 @@ def caption_and_key(
     else:
         left = area.right() - max(widths, default=0)
         places = [(left, area.bottom() - line * (len(names) - at)) for at in range(len(names))]
-    for at, (name, (_name, colour), (x, y)) in enumerate(zip(names, entries, places, strict=False)):
-        symbol = frame.key_symbols[at] if frame.key_symbols else "circle"
-        shapes.append(Text(x + line, y, name, rgba(theme.ink), "left", backing=rgba(theme.canvas, 0.85)))
-        shapes.append(Dots(np.array([(x + line / 2, y)]), np.array([colour], dtype=np.uint8), 9, symbol=symbol))
+    backing, symbols = rgba(theme.canvas, 0.85), np.array(frame.key_symbols or ["circle"] * len(names))[: len(names)]
+    for name, (x, y) in zip(names, places, strict=False):
+        shapes.append(Text(x + line, y, name, rgba(theme.ink), "left", backing=backing))
+    colours = np.array([colour for _name, colour in entries], dtype=np.uint8)
+    for symbol in dict.fromkeys(symbols.tolist()):
+        marks = np.add(places[: len(names)], (line / 2, 0))
+        shapes.append(Dots(marks[symbols == symbol], colours[symbols == symbol], 9, symbol=symbol))
     return shapes
 
 

@@ -18,7 +18,7 @@ from gmmviz.scene.layers.histogram import curve_points, weighted_densities
 from gmmviz.scene.scene import Scene
 from gmmviz.scene.stage import Button, Change, Control, Option
 from gmmviz.scene.theme import rgba
-from gmmviz.scene.viewport import Cache, Viewport, number_text, round_values, signed
+from gmmviz.scene.viewport import Cache, Viewport, round_ticks, round_values
 
 # Neither is a control. The first stops the drop at a per cent of its time, and the second counts the drops.
 FROZEN = Option("galton_time", "", "", 0, bounds=(0, 100))
@@ -127,8 +127,7 @@ def draw(scene: Scene, viewport: Viewport, cache: Cache) -> Frame:
         shapes.append(Line(np.column_stack((x, np.minimum(heights, 2))), rgba(theme.ink), 2.2))
     left, right = placed([first - 0.5 - spare, last + 0.5 + spare], 0)[:, 0]
     caption = _("Balls landed: {count:,}").format(count=int(landed.sum()))
-    marked = round_values(low, high, 12)
-    ticks = tuple((float(value), signed(number_text(value, marked[1] - marked[0]))) for value in marked)
+    ticks = round_ticks(low, high, 12)
     return Frame(
         Limits(left, right, 0, 1), scene.columns[0], "", tuple(shapes), caption, x_ticks=ticks, y_ticks=(),
         axis_lines=False, unfinished=now < 1 and not frozen,

@@ -63,8 +63,6 @@ def draw(scene: Scene, viewport: Viewport, cache: Cache) -> Frame:
     surface, unfinished = cache.advance(
         "surface", plane, settings, lambda: surfaces(plane, points, sample, ends, (extra[0], extra[1]))
     )
-    shown: list[Surface] = cache.get("shown", points, (plane.axes, settings[1]), list)
-    shown[:] = shown if surface is None else [surface]  # the last one stays until there is another
     # The optima are sought from the run's first plane, so that they hold still while it goes on.
     first = _kept(cache, "first", replace(plane, held=scene.steps[0].mixture))
     basins = cache.get("basins", first, settings[:2], lambda: Basins(first, sample, ends))
@@ -74,7 +72,29 @@ def draw(scene: Scene, viewport: Viewport, cache: Cache) -> Frame:
         if by_basin and basins.optima and not unfinished:
             unfinished |= cache.advance("starts", basins, None, lambda: basins.refine(points))[1]
 
-    words = _statement(scene, plane, surface, by_basin, sample.rows, viewport.live)
+    # Most slices of work change nothing that is drawn, and the window then has nothing to paint.
+    found = (len(basins.optima), len(basins.polished), basins.reached is not None and len(basins.reached), unfinished)
+    return cache.get(
+        "frame",
+        scene,
+        (viewport, surface, found),
+        lambda: _frame(scene, viewport, cache, plane, surface, basins, unfinished),
+    )
+
+
+def _frame(
+    scene: Scene,
+    viewport: Viewport,
+    cache: Cache,
+    plane: Plane,
+    surface: Surface | None,
+    basins: Basins,
+    unfinished: bool,
+) -> Frame:
+    ends, by_basin = basins.ends, BASINS.value(scene)
+    shown: list[Surface] = cache.get("shown", scene.points, (plane.axes, ends.tolist()), list)
+    shown[:] = shown if surface is None else [surface]  # the last one stays until there is another
+    words = _statement(scene, plane, surface, by_basin, basins.sample.rows, viewport.live)
     strip = banner_height(words, viewport) / viewport.height
     limits = Limits(ends[0, 0], ends[0, 1], ends[1, 0], ends[1, 0] + np.ptp(ends[1]) / max(1 - strip, 0.5))
     labels = Labels(limits, viewport)
