@@ -232,7 +232,6 @@ def load_example(name: str) -> Table:
         For use as `X`.
     """
     if (name := name.lower()) not in EXAMPLES:
-        raise InputError(
-            _("There is no example '{name}'. The examples are {names}.").format(name=name, names=", ".join(EXAMPLES))
-        )
+        message = _("There is no example '{name}'. The examples are {names}.")
+        raise InputError(message.format(name=name, names=", ".join(EXAMPLES)))
     return EXAMPLES[name].load()

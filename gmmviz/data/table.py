@@ -213,9 +213,8 @@ class Table:
         else:
             series, own = _series_of(X)
         if names is not None and len(names) != len(series):
-            raise InputError(
-                _("There are {names} names for {columns} columns.").format(names=len(names), columns=len(series))
-            )
+            message = _("There are {names} names for {columns} columns.")
+            raise InputError(message.format(names=len(names), columns=len(series)))
         named = zip(distinct_names(own if names is None else names), series, strict=True)
         return cls(tuple(_column_of(name, values) for name, values in named))
 

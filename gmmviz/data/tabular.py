@@ -53,9 +53,8 @@ class Fixed(float):
 def table_text(header: Sequence[str], rows: Iterable[Sequence[Cell]], kind: str, digits: int | None = None) -> str:
     """Numbers get `digits` significant digits, or all of them. None and NaN are empty cells."""
     if kind not in KINDS:
-        raise InputError(
-            _("There is no table format {kind!r}. Choose from {kinds}.").format(kind=kind, kinds=", ".join(KINDS))
-        )
+        message = _("There is no table format {kind!r}. Choose from {kinds}.")
+        raise InputError(message.format(kind=kind, kinds=", ".join(KINDS)))
     table: list[Sequence[Cell]] = [header, *rows]
     cells = [[_cell_text(cell, kind, digits) for cell in row] for row in table]
     numeric = [any(isinstance(row[place], Real) for row in table) for place in range(len(header))]

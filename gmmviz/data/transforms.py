@@ -28,11 +28,8 @@ class Recipe:
 
     def __post_init__(self) -> None:
         if self.pca is not None and not 0 < self.pca <= 1:
-            raise InputError(
-                _("The share of variance for PCA to keep must be above 0 and at most 1, not {share}.").format(
-                    share=self.pca
-                )
-            )
+            message = _("The share of variance for PCA to keep must be above 0 and at most 1, not {share}.")
+            raise InputError(message.format(share=self.pca))
         if not all(0 < value < np.inf for _name, value in self.cofactor):
             raise InputError(_("A cofactor must be a number above zero, such as 5 or 150."))
         if both := [name for name in self.log if name in self.arcsinh]:
@@ -71,11 +68,8 @@ class Transform:
     ) -> "Transform":
         """A row of weight 2 counts as two rows."""
         if unknown := [name for name in (*recipe.log, *recipe.arcsinh, *dict(recipe.wrap)) if name not in columns]:
-            raise InputError(
-                _("Column '{name}' cannot be transformed: it is not one of {names}.").format(
-                    name=unknown[0], names=", ".join(columns)
-                )
-            )
+            message = _("Column '{name}' cannot be transformed: it is not one of {names}.")
+            raise InputError(message.format(name=unknown[0], names=", ".join(columns)))
         transform = cls(recipe, tuple(columns), np.zeros(len(columns)), np.ones(len(columns)))
         for name, given in recipe.wrap:
             place = transform.columns.index(name)
@@ -133,12 +127,11 @@ class Transform:
     def require_usable(self, values: Floats) -> None:
         if len(cells := np.argwhere(self.refused(values).T)):
             place, row = cells[0]
-            raise InputError(
-                _(
-                    "Column '{name}' has {value:g} in row {row}, and a log needs values above zero. "
-                    "Use arcsinh, which takes any value."
-                ).format(name=self.columns[place], value=values[row, place], row=row + 1)
+            message = _(
+                "Column '{name}' has {value:g} in row {row}, and a log needs values above zero. "
+                "Use arcsinh, which takes any value."
             )
+            raise InputError(message.format(name=self.columns[place], value=values[row, place], row=row + 1))
 
     def apply(self, values: Floats) -> Floats:
         """(N, D) raw rows as (N, M) outputs, NaN for a refused cell. With PCA, a row that lacks one cell lacks all."""
@@ -150,15 +143,22 @@ class Transform:
 
         They are variances (N, D) or covariances (N, D, D), and PCA makes covariances of either.
         """
-        slopes = np.ones(values.shape)
-        logs, arcsinhs = self._places(self.recipe.log), self._places(self.recipe.arcsinh)
-        slopes[:, logs], slopes[:, arcsinhs] = 1 / values[:, logs], 1 / np.hypot(self.cofactors, values)[:, arcsinhs]
-        slopes = np.nan_to_num(slopes) / self.scale
+        slopes = self._slopes(values)
         scaled = errors * slopes**2 if errors.ndim == 2 else errors * slopes[:, :, None] * slopes[:, None, :]
         if self.axes is None or self.spread is None:
             return scaled
         axes = self.axes / self.spread
         return (axes.T * scaled[:, None, :] if scaled.ndim == 2 else axes.T @ scaled) @ axes
+
+    def log_jacobians(self, values: Floats) -> Floats | None:
+        """For each raw cell (N, D), what it adds to a log-density of the outputs to make one of the raw columns.
+
+        It is 0 for a missing cell. There is none if PCA has dropped an axis, or a row for lacking a cell.
+        """
+        present = np.isfinite(values)
+        if self.recipe.rotates and (len(self.outputs) < len(self.columns) or not present.all()):
+            return None
+        return np.where(present, np.log(self._slopes(values) / (1.0 if self.spread is None else self.spread)), 0.0)
 
     def apply_to_ends(self, ends: Floats, values: Floats) -> Floats:
         """(N, D) raw bounds in the units of the outputs, which must not be principal components.
@@ -182,6 +182,12 @@ class Transform:
 
     def _places(self, names: Sequence[str]) -> list[int]:
         return [place for place, name in enumerate(self.columns) if name in names]
+
+    def _slopes(self, values: Floats) -> Floats:
+        """How fast each of (N, D) raw cells moves its column before any rotation. It is finite even in a gap."""
+        widths, logs, arcsinhs = np.ones(values.shape), self._places(self.recipe.log), self._places(self.recipe.arcsinh)
+        widths[:, logs], widths[:, arcsinhs] = values[:, logs], np.hypot(self.cofactors[arcsinhs], values[:, arcsinhs])
+        return 1 / (np.where((widths > 0) & (widths < np.inf), widths, 1) * self.scale)
 
     def _turns(self, values: Floats) -> Floats:
         """The (N, D) whole periods that move raw values to their side of each cut."""

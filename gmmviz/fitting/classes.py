@@ -312,9 +312,8 @@ def _with_labels(table: Table, labels: Any) -> tuple[Table, str]:
     """The table with one more column, and its name. Labels that are text stay text, even "007"."""
     given = Table.from_array(labels)
     if len(given.columns) != 1 or given.rows != table.rows:
-        raise InputError(
-            _("There are {rows:,} rows, so the labels must be one list of {rows:,}.").format(rows=table.rows)
-        )
+        message = _("There are {rows:,} rows, so the labels must be one list of {rows:,}.")
+        raise InputError(message.format(rows=table.rows))
     (column,) = given.columns
     # In train(frame, frame["kind"].values) the labels are one of the columns, and must not be learned from themselves.
     others = tuple(other for other in table.columns if not _are_same(other, column))

@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gmmviz.arrays import Booleans, Floats
-from gmmviz.data.jacobian import log_jacobians
 from gmmviz.data.readers.meaning.histogram import are_shares
 from gmmviz.data.readers.options import Ambiguous
 from gmmviz.data.table import Table
@@ -201,7 +200,7 @@ class Problem(Variables):
         if self.transform is None:
             return None
         raw, bounds = self._cells()
-        if (cells := log_jacobians(self.transform, raw)) is None:
+        if (cells := self.transform.log_jacobians(raw)) is None:
             return None
         if bounds is not None:
             cells = np.where(bounds[0] == bounds[1], cells, 0.0)  # the chance of a range is the same on any scale

@@ -52,23 +52,19 @@ def library(name: str) -> ModuleType:
     try:
         return importlib.import_module(name)
     except (ImportError, OSError) as error:  # soundfile raises OSError where libsndfile is missing
-        raise InputError(
-            _(
-                "Recordings need gmmviz's audio extra, and {name} could not be loaded. "
-                'In the project\'s folder, run: pip install ".[audio]"'
-            ).format(name=name)
-        ) from error
+        message = _(
+            "Recordings need gmmviz's audio extra, and {name} could not be loaded. "
+            'In the project\'s folder, run: pip install ".[audio]"'
+        )
+        raise InputError(message.format(name=name)) from error
 
 
 def analyse(samples: Floats, rate: int) -> Recording:
     """The frames of one channel, scaled so that full volume is 1. An InputError's message continues "It is ..."."""
     seconds = len(samples) / rate
     if seconds < SHORTEST_SECONDS:
-        raise InputError(
-            _("too short ({seconds:.3f} s, where the least is {least} s)").format(
-                seconds=seconds, least=SHORTEST_SECONDS
-            )
-        )
+        message = _("too short ({seconds:.3f} s, where the least is {least} s)")
+        raise InputError(message.format(seconds=seconds, least=SHORTEST_SECONDS))
     span = float(samples.max()) - float(samples.min())
     if not math.isfinite(span):
         raise InputError(_("damaged (some samples are not numbers)"))

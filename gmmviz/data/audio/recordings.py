@@ -145,9 +145,8 @@ def _name(file: Path, folder: Path) -> str:
 def _read(file: Path) -> Recording:
     soundfile = library("soundfile")
     if file.suffix.lower() in UNREADABLE:
-        raise InputError(
-            _("in a format that gmmviz cannot read ({suffix}; convert it to WAV or FLAC)").format(suffix=file.suffix)
-        )
+        message = _("in a format that gmmviz cannot read ({suffix}; convert it to WAV or FLAC)")
+        raise InputError(message.format(suffix=file.suffix))
     try:
         if not file.is_file():
             raise InputError(_("not a file") if file.exists() else _("not there"))

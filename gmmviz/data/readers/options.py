@@ -51,13 +51,11 @@ class ReadOptions:
                 codecs.lookup(self.encoding)
                 "".encode(self.encoding)  # refuses codecs such as hex, which are not for text
             except (LookupError, ValueError):
-                raise InputError(
-                    _("'{name}' is not an encoding. Try utf-8, gb18030 or cp1252.").format(name=self.encoding)
-                ) from None
+                message = _("'{name}' is not an encoding. Try utf-8, gb18030 or cp1252.")
+                raise InputError(message.format(name=self.encoding)) from None
         if self.separator not in (None, ONE_COLUMN) and (len(self.separator or "") != 1 or self.separator in '"\r\n\0'):
-            raise InputError(
-                _("The separator must be one character or one of {names}.").format(names=", ".join(SEPARATORS))
-            )
+            message = _("The separator must be one character or one of {names}.")
+            raise InputError(message.format(names=", ".join(SEPARATORS)))
         if self.decimal not in (None, ".", ","):
             raise InputError(_("The decimal mark must be a point or a comma."))
         if self.header_row is not None and self.header_row < 0:
@@ -102,8 +100,5 @@ class ReadOptions:
 
 def check_role(name: str, role: str) -> None:
     if role not in ROLES:
-        raise InputError(
-            _("Column '{name}' cannot have the role '{role}'. The roles are {roles}.").format(
-                name=name, role=role, roles=", ".join(ROLES)
-            )
-        )
+        message = _("Column '{name}' cannot have the role '{role}'. The roles are {roles}.")
+        raise InputError(message.format(name=name, role=role, roles=", ".join(ROLES)))

@@ -120,7 +120,6 @@ def as_utf8(raw: bytes, encoding: str | None, *, whole: bool = True) -> tuple[by
     except UnicodeError:
         if b"\0\0" in raw[:4096]:
             raise InputError(no_table) from None
-        raise InputError(
-            _("The text is not valid {encoding}. Choose its encoding (--encoding).").format(encoding=encoding)
-        ) from None
+        message = _("The text is not valid {encoding}. Choose its encoding (--encoding).")
+        raise InputError(message.format(encoding=encoding)) from None
     return text.getvalue(), encoding.lower()

@@ -113,9 +113,8 @@ def table_of(contents: Contents, options: ReadOptions, notes: Sequence[str]) -> 
         limits.check_shape(*matrix.shape)
         fields = [*(("", column) for column in matrix.T), *(one for one in fields if len(one[1]) == len(matrix))]
     if wide := [name for name, values in fields if math.prod(getattr(values, "shape", ())[1:]) > _LONGEST_VECTOR]:
-        said.append(
-            _("Columns with a long array in each cell were left out: {names}.").format(names=listed_names(wide))
-        )
+        note = _("Columns with a long array in each cell were left out: {names}.")
+        said.append(note.format(names=listed_names(wide)))
     fields = [one for name, values in fields if name not in wide for one in _flattened(name, values)]
     limits.check_shape(len(fields[0][1]) if fields else 0, len(fields))
     headings = [heading if isinstance(heading, str) else "" for heading, _values in fields]

@@ -161,9 +161,8 @@ def _check_extent(sheet: bytes) -> None:
     last = max(letters, key=lambda name: (len(name), name))
     columns = sum((letter - ord("A") + 1) * 26**power for power, letter in enumerate(reversed(last)))
     if rows * columns > limits.MAX_WORKBOOK_CELLS:
-        raise InputError(
-            _(
-                "A sheet reaches column {column} and row {row:,}, over the limit of {limit:,} cells. "
-                "Clear any stray cells, or save the table as CSV."
-            ).format(column=last.decode(), row=rows, limit=limits.MAX_WORKBOOK_CELLS)
+        message = _(
+            "A sheet reaches column {column} and row {row:,}, over the limit of {limit:,} cells. "
+            "Clear any stray cells, or save the table as CSV."
         )
+        raise InputError(message.format(column=last.decode(), row=rows, limit=limits.MAX_WORKBOOK_CELLS))

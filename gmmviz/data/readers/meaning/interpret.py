@@ -98,16 +98,14 @@ def _all_notes(table: Table) -> tuple[str, ...]:
         *(column.note for column in used),
     ]
     if limited := [one.name for one in used if one.bounds is not None and table.count_column() is None]:
-        said.append(
-            _("Limits or ranges, such as <0.5 or 10-15, were read in {names}.").format(names=listed_names(limited))
-        )
+        note = _("Limits or ranges, such as <0.5 or 10-15, were read in {names}.")
+        said.append(note.format(names=listed_names(limited)))
     for column in used:
         if column.error and not column.error.correlated_with and column.missing > table.column(column.error.of).missing:
             note = _("Column '{name}' has empty cells. A value without an error is given the median error.")
             said.append(note.format(name=column.name))
     notes = list(dict.fromkeys(filter(None, [*said, *table.notes, *(column.note for column in table.columns)])))
     if len(notes) > _MOST_NOTES:
-        notes[_MOST_NOTES - 1 :] = [
-            _("There are {count:,} more notes like these.").format(count=len(notes) - _MOST_NOTES + 1)
-        ]
+        note = _("There are {count:,} more notes like these.")
+        notes[_MOST_NOTES - 1 :] = [note.format(count=len(notes) - _MOST_NOTES + 1)]
     return tuple(notes)

@@ -61,11 +61,8 @@ def find_layout(head: Sequence[Record], header_row: int | None, *, spaced: bool 
     else:
         header = next((record for record in head if record.line == header_row), None)
         if header_row and header is None:
-            raise InputError(
-                _("Line {line} is empty, so it cannot name the columns. Choose another header row.").format(
-                    line=header_row
-                )
-            )
+            message = _("Line {line} is empty, so it cannot name the columns. Choose another header row.")
+            raise InputError(message.format(line=header_row))
         wordy = itertools.takewhile(lambda row: not _has_number(row), rows[:-1][:3] if header else ())
         start = max((at for at, row in enumerate(wordy, start=1) if _is_units(row)), default=0)
     names = _names(header, rows[start:], width, spaced) if header else []
@@ -80,9 +77,8 @@ def find_layout(head: Sequence[Record], header_row: int | None, *, spaced: bool 
         if record.line != header_line
     ]
     if header_row is None and header and names and _is_data(header, numeric):
-        notes.append(
-            _("Line {line} was read as the names of the columns, though it holds numbers.").format(line=header.line)
-        )
+        note = _("Line {line} was read as the names of the columns, though it holds numbers.")
+        notes.append(note.format(line=header.line))
     check_shape(0, max(width, len(names)))
     layout = Layout(tuple(names + [""] * (width - len(names))), numeric, header_line, rows[start].line, spaced)
     hashed = (record.line for record in head if record.comment and not layout.is_comment(record))
@@ -163,9 +159,8 @@ def _find_header(rows: Sequence[Record], width: int, numeric: Sequence[int], spa
     """The row of names, if there is one, and the place of the first row of data."""
     if not numeric:
         if len(rows) == 1:
-            raise InputError(
-                _("There are no rows of data, only the line '{text}'.").format(text=shortened(rows[0].text))
-            )
+            message = _("There are no rows of data, only the line '{text}'.")
+            raise InputError(message.format(text=shortened(rows[0].text)))
         return rows[0], 1
     start = _first_data(rows, numeric, _after_metadata(rows, numeric))
     extent = max(row.extent for row in rows[start:] if len(row.cells) <= width or row is rows[start])
@@ -262,12 +257,11 @@ def _numbers_are_names(first: Record, rest: Sequence[Record], numeric: Sequence[
     else:
         suspect = False
     if suspect:
-        raise Ambiguous(
-            _(
-                "Line {line}, '{text}', could be the names of the columns or a row of data. "
-                "Choose the header row (--header-row {line}, or 0 for none)."
-            ).format(line=first.line, text=shortened(first.text))
+        message = _(
+            "Line {line}, '{text}', could be the names of the columns or a row of data. "
+            "Choose the header row (--header-row {line}, or 0 for none)."
         )
+        raise Ambiguous(message.format(line=first.line, text=shortened(first.text)))
     return False
 
 

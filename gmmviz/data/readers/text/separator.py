@@ -46,11 +46,8 @@ def _steadiest(rows: list[str], candidates: list[str]) -> str:
     scores = {mark: score(mark) for mark in candidates}
     best = [mark for mark in candidates if scores[mark] == max(scores.values())]
     if len(best) > 1:
-        raise Ambiguous(
-            _("The cells could be separated by {one!r} or {other!r}. Choose the separator (--separator).").format(
-                one=best[0], other=best[1]
-            )
-        )
+        message = _("The cells could be separated by {one!r} or {other!r}. Choose the separator (--separator).")
+        raise Ambiguous(message.format(one=best[0], other=best[1]))
     return best[0]
 
 
@@ -64,11 +61,8 @@ def _spaces_or_comma(rows: list[str], names: str | None, decimal: str | None) ->
     if not _mostly_spaced(rows, names):
         return _lone_comma(rows, names, decimal)
     if not names and not decimal and all(sum(kind(word) == "number" for word in row.split()) == 1 for row in rows):
-        raise Ambiguous(
-            _("'{text}' could be split at the space or the comma. Choose the separator (--separator).").format(
-                text=rows[0][:40]
-            )
-        )
+        message = _("'{text}' could be split at the space or the comma. Choose the separator (--separator).")
+        raise Ambiguous(message.format(text=rows[0][:40]))
     return " "
 
 
@@ -107,12 +101,11 @@ def _lone_comma(rows: list[str], names: str | None, decimal: str | None) -> str:
     if names and ("," in names or not is_grouped):
         return "," if "," in names else ONE_COLUMN
     if is_grouped and len(rows) < 50:
-        raise Ambiguous(
-            _(
-                "'{text}' could be several numbers or one with its thousands grouped. "
-                "Choose the separator (--separator comma, or none)."
-            ).format(text=rows[0][:40])
+        message = _(
+            "'{text}' could be several numbers or one with its thousands grouped. "
+            "Choose the separator (--separator comma, or none)."
         )
+        raise Ambiguous(message.format(text=rows[0][:40]))
     # Decimals are written to a fixed length or without final zeros, and one in ten begins with a zero.
     long = [digits for digits in fractions if len(digits) > 1]
     if (
@@ -121,9 +114,8 @@ def _lone_comma(rows: list[str], names: str | None, decimal: str | None) -> str:
         or (len(set(map(len, fractions))) > 1 and any(digits.endswith("0") for digits in long))
     ):
         return ","
-    raise Ambiguous(
-        _(
-            "'{text}' could be two whole numbers or one number with a decimal comma. "
-            "Choose the separator (--separator comma) or the decimal mark (--decimal comma)."
-        ).format(text=rows[0][:40])
+    message = _(
+        "'{text}' could be two whole numbers or one number with a decimal comma. "
+        "Choose the separator (--separator comma) or the decimal mark (--decimal comma)."
     )
+    raise Ambiguous(message.format(text=rows[0][:40]))

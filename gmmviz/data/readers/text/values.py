@@ -96,12 +96,11 @@ def _likely_mark(name: str, cells: Sequence[str], strings: Any, separator: str |
     if "," in example and separator == ";" and not some_bare:
         return ","
     row = (strings if isinstance(strings, list) else strings.to_pylist()).index(example)
-    raise Ambiguous(
-        _(
-            "{place}, column '{name}': the mark in '{cell}' could be a decimal mark or could group thousands. "
-            "Choose the decimal mark (--decimal point or --decimal comma)."
-        ).format(place=listed_lines([lines[row]]), name=name, cell=example)
+    message = _(
+        "{place}, column '{name}': the mark in '{cell}' could be a decimal mark or could group thousands. "
+        "Choose the decimal mark (--decimal point or --decimal comma)."
     )
+    raise Ambiguous(message.format(place=listed_lines([lines[row]]), name=name, cell=example))
 
 
 def with_errors_apart(heading: str, strings: Any, stand_in: str) -> list[tuple[str, Any]]:
