@@ -1,3 +1,4 @@
+import time
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +15,7 @@ from PySide6.QtWidgets import (
 
 from gmmviz.data.readers.options import ReadOptions
 from gmmviz.data.readers.read import read_table, read_text
-from gmmviz.gui.dialogs.import_dialog import ImportDialog
+from gmmviz.gui.dialogs.import_dialog import ImportDialog, Previewer
 
 
 @pytest.fixture
@@ -165,3 +166,11 @@ def test_a_doubtful_sigma_and_a_histograms_total_are_asked_for(opened, qtbot):
     qtbot.keyClicks(dialog.total, "400")
     settle(qtbot, dialog)
     assert dialog.options().total == 400 and dialog.open_button.isEnabled()
+
+
+def test_enter_opens_the_table_after_a_slow_preview(opened, qtbot, monkeypatch):
+    preview = Previewer.preview
+    monkeypatch.setattr(Previewer, "preview", lambda *arguments: time.sleep(0.2) or preview(*arguments))
+    dialog = opened("a,b\n1,2\n3,4\n")
+    qtbot.keyClick(dialog, Qt.Key.Key_Return)
+    assert dialog.result() == QDialog.DialogCode.Accepted

@@ -241,6 +241,7 @@ class ImportDialog(W.QDialog):
 
     def _allow_open(self, obstacle: str) -> None:
         self.open_button.setEnabled(not obstacle)
+        self.open_button.setDefault(True)  # or, once it has been disabled, Enter would mean Cancel
         self.open_button.setToolTip(obstacle or _("Read the whole table with these settings"))
 
     def _switch(self, name: str, on: bool) -> None:
