@@ -13,6 +13,7 @@ from gmmviz.language import _
 from gmmviz.model.search.starts import STARTS
 
 HELP = _("Save a run of EM as a web page that plays it, a GIF, or a PDF with a page for each half-step.")
+SHORT_RUN = 20  # iterations
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,10 +36,10 @@ def run(arguments: argparse.Namespace) -> None:
     chosen = options.model_options(arguments, table)
     chosen["start"] = arguments.start or STARTS[0]
     shown = {"columns": chosen["columns"], **view.view_options(arguments)}
-    # A mistake in the view shows on the start alone, so nobody waits through the run to hear of it.
-    unmoved: dict[str, Any] = chosen | {"iterations": 0}
-    start = api.fit(table, **unmoved)
-    check_animation(scene_of(start, table, **shown), kind, **view.page_options(arguments))
+    if arguments.iterations is None or arguments.iterations > SHORT_RUN:
+        # A mistake in the view shows on the start alone, so nobody waits through a long run to hear of it.
+        unmoved: dict[str, Any] = chosen | {"iterations": 0}
+        check_animation(scene_of(api.fit(table, **unmoved), table, **shown), kind, **view.page_options(arguments))
     fit = api.fit(table, **chosen, follow=follow)
     scene = scene_of(fit, table, **shown)
     with progress_bar(_("Drawing")) as report:

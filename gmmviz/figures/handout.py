@@ -19,6 +19,7 @@ from gmmviz.explain.sheets.sheet import Grid, cell_text
 from gmmviz.figures.fonts import FONT, fallback_families
 from gmmviz.figures.pdf import Document, Renderer, pdf_document
 from gmmviz.figures.style import house_style, shortened, width_of
+from gmmviz.language import wrapped_lines
 from gmmviz.scene.theme import LIGHT
 from gmmviz.scene.viewport import signed
 
@@ -36,6 +37,8 @@ STYLES = {
 }
 KEPT_WITH_NEXT = {"heading": 90.0, "subject": 50.0}
 _CODES = {"M": [Path.MOVETO], "L": [Path.LINETO], "Q": [Path.CURVE3] * 2}
+ASCII, MOST_KEPT = "".join(map(chr, range(32, 127))), 5000
+_kept: dict[tuple[str, float, str], bytes] = {}
 
 
 def write_handouts(handouts: Iterable[Handout], file: BinaryIO) -> None:
@@ -52,6 +55,8 @@ class _Pages:
     def __init__(self, document: Document, handout: Handout) -> None:
         self._document, self._handout, self._count = document, handout, 0
         self._renderer = self._begin_page()
+        if len(document.pageList) == 1:
+            _commands_for(document, ASCII, TEXT_SIZE, LIGHT.ink)  # so that every document's first font is the same
 
     def write(self) -> None:
         handout = self._handout
@@ -93,7 +98,15 @@ class _Pages:
         return pen
 
     def _text(self, x: float, y: float, text: str, size: float, colour: str) -> None:
-        self._renderer.draw_text(self._pen(colour), x, y, text, _font(fallback_families(text), size), 0)
+        """Laying out text is slow, so numbers are set a digit at a time, from commands that are kept."""
+        commands = b"q 1 0 0 1 %.2f %.2f cm\n" % (x, y)
+        if re.fullmatch(r"[0-9.]+", text):
+            for sign in text:
+                advance = width_of(2 * sign, size) - width_of(sign, size)
+                commands += _commands_for(self._document, sign, size, colour) + b"1 0 0 1 %.3f 0 cm\n" % advance
+        else:
+            commands += _commands_for(self._document, text, size, colour)
+        self._document.write(commands + b"Q\n")
 
     def _rule(self, y: float, width: float, thickness: float, left: float = MARGIN) -> None:
         self._renderer.draw_path(self._pen(LIGHT.muted, thickness), Path([(left, y), (left + width, y)]), Affine2D())
@@ -137,6 +150,19 @@ class _Pages:
         self._y -= 5
 
 
+def _commands_for(document: Document, text: str, size: float, colour: str) -> bytes:
+    """Those that draw `text` at the origin. If they use only the first font, they serve later documents too."""
+    if (key := (text, size, colour)) in _kept:
+        return _kept[key]
+    with document.recording() as (renderer, commands):
+        (pen := renderer.new_gc()).set_foreground(colour)
+        renderer.draw_text(pen, 0, 0, text, FontProperties(family=[FONT, *fallback_families(text)], size=size), 0)
+    is_shared = text != ASCII and set(text) <= set(ASCII) and {*re.findall(rb"/F\d+", commands.getvalue())} == {b"/F1"}
+    if is_shared and len(_kept) < MOST_KEPT:
+        _kept[key] = commands.getvalue()
+    return commands.getvalue()
+
+
 def _cell(cell: Any, digits: int) -> str:
     return shortened(cell, TEXT_SIZE, ROOM / 2) if isinstance(cell, str) else signed(cell_text(cell, digits))
 
@@ -146,19 +172,8 @@ def _width(text: str, size: float) -> float:
 
 
 @lru_cache(maxsize=256)
-def _font(fallbacks: tuple[str, ...], size: float) -> FontProperties:
-    return FontProperties(family=[FONT, *fallbacks], size=size)
-
-
-@lru_cache(maxsize=256)
 def _lines(text: str, size: float) -> list[str]:
-    """Broken at spaces, or between Chinese characters."""
-    lines = [""]
-    for word in re.findall(r"[\u3400-\u9fff][，。；：、）]?\s*|[^\s\u3400-\u9fff]{1,40}\s*", text):
-        if lines[-1] and _width(lines[-1] + word.rstrip(), size) > ROOM:
-            lines.append("")
-        lines[-1] += word
-    return [line.rstrip() for line in lines]
+    return wrapped_lines(text, ROOM, lambda line: _width(line, size))
 
 
 def _outline(latex: str) -> tuple[Path, list[float]]:
@@ -184,14 +199,14 @@ def _piece(latex: str) -> tuple[Path, list[float]]:
     latex = re.sub(r"(^| |bmatrix\})\{([\d.]+)\}", r"\1 \2", latex)  # each pair of braces costs a pass of layout
     svg = ElementTree.fromstring(typesetting.typeset(latex).svg)
     codes, numbers = [], []
-    for command, arguments in _commands(svg):
+    for command, arguments in _segments(svg):
         codes += _CODES[command]
         numbers += arguments.split()
     box = [float(each) for each in svg.attrib["viewBox"].split()]
     return Path(np.array(numbers, dtype=float).reshape(-1, 2), codes), box
 
 
-def _commands(svg: ElementTree.Element) -> Iterator[tuple[str, str]]:
+def _segments(svg: ElementTree.Element) -> Iterator[tuple[str, str]]:
     """ziamath draws each glyph as a filled path of absolute lines and quadratic curves, and each bar as a rectangle."""
     for element in svg.iter():
         if element.tag.endswith("}rect"):
