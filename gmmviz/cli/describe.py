@@ -7,7 +7,7 @@ from pathlib import Path
 from gmmviz.cli import options
 from gmmviz.explain.application import classes_of, sample_table, samples_text
 from gmmviz.explain.printed import summary
-from gmmviz.files.atomic import check_destination, kind_of
+from gmmviz.files.atomic import check_destination
 from gmmviz.files.model_file import load_model
 from gmmviz.files.tables import KINDS, save_tables
 from gmmviz.fitting.application.samples import sample_of
@@ -32,10 +32,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     inputs = (arguments.model, *arguments.files)
-    for path, kinds in ((arguments.table_of_shares, KINDS), (arguments.report, ("html", "htm"))):
-        if path is not None:
-            check_destination(path, inputs)
-            kind_of(path, kinds)
+    check_destination(arguments.table_of_shares, inputs, KINDS)
+    check_destination(arguments.report, inputs, ("html", "htm"))
     fit, samples, described, first = load_model(arguments.model), [], [], None
     grouping = fit.grouping if arguments.groups else None
     for table in options.tables_of(arguments):

@@ -13,7 +13,7 @@ from gmmviz.explain.description import TitledTable
 from gmmviz.explain.fit_table import fit_table
 from gmmviz.explain.printed import summary
 from gmmviz.figures.plotting import finished_for_report, report
-from gmmviz.files.atomic import check_destination, kind_of
+from gmmviz.files.atomic import check_destination
 from gmmviz.files.model_file import load_model
 from gmmviz.files.parameters import parameters_kind, save_parameters
 from gmmviz.files.scripts import SCRIPTS, check_script_size
@@ -59,15 +59,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     inputs = (arguments.file, options.start_file(arguments), arguments.within)
     outputs = [*arguments.output, *arguments.fit_table, *filter(None, [arguments.report])]
-    for path in outputs:
+    for path in arguments.output:
         check_destination(path, inputs)
     kinds = {parameters_kind(path) for path in arguments.output}
     if arguments.with_rows and kinds.isdisjoint(SCRIPTS):
         raise InputError(_("--with-rows is for scripts. Add -o MODEL.py or -o MODEL.R."))
-    if arguments.report:
-        kind_of(arguments.report, ("html", "htm"))
+    check_destination(arguments.report, inputs, ("html", "htm"))
     for path in arguments.fit_table:
-        kind_of(path, KINDS)
+        check_destination(path, inputs, KINDS)
         if arguments.start or len(set(arguments.k or ())) == 1:
             raise InputError(SEVERAL_K)
     if len({path.resolve() for path in outputs}) < len(outputs):

@@ -23,11 +23,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from gmmviz.figures.figure import save_figure
+    from gmmviz.figures.figure import KINDS, save_figure
     from gmmviz.figures.scenes import scene_of
 
     inputs = (arguments.model, arguments.file, *arguments.files)
-    check_destination(arguments.output, inputs)
+    check_destination(arguments.output, inputs, KINDS)
     fit, table = load_model(arguments.model), options.table_of(arguments)
     columns = options.columns_named(arguments.columns, table)
     others = argparse.Namespace(**vars(arguments) | {"example": None})

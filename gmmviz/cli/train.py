@@ -9,7 +9,7 @@ from gmmviz.data.audio import recordings as audio
 from gmmviz.data.table import Table
 from gmmviz.data.tabular import one_line, table_text
 from gmmviz.errors import InputError
-from gmmviz.files.atomic import check_destination, kind_of
+from gmmviz.files.atomic import check_destination
 from gmmviz.files.class_rows import accuracy_words, class_table, confusion_table
 from gmmviz.fitting.classes import Classes, labelled_problem, train_classes
 from gmmviz.fitting.settings import Settings
@@ -35,9 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    if arguments.output is not None:
-        check_destination(arguments.output, [arguments.file])
-        kind_of(arguments.output, ["json"])
+    check_destination(arguments.output, [arguments.file], ["json"])
     table = _table(arguments)
     problem, label = labelled_problem(table, arguments.label, options.columns_named(arguments.columns, table))
     settings = arguments.k, arguments.covariance, arguments.priors, arguments.seed

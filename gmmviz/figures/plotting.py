@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from gmmviz.data.table import Table
 from gmmviz.errors import InputError, refuse_keywords
-from gmmviz.files.atomic import Destination, Protected, kind_of
+from gmmviz.files.atomic import Destination, Protected, check_destination
 from gmmviz.fitting.fit import Fit
 from gmmviz.fitting.solve import Follow, quietly
 from gmmviz.language import _
@@ -112,7 +112,7 @@ def report(fit: Fit, path: Destination, protect: Protected = (), follow: Follow 
 
     if not isinstance(fit, Fit):
         raise InputError(_("Give the fit first and then the path, as in gmmviz.report(fit, 'report.html')."))
-    kind_of(path, ("html", "htm"))
+    check_destination(path, (), ("html", "htm"))
     fit = finished_for_report(fit, follow)
     scene = scene_of(fit, matrix=len(fit.outputs) <= MOST_COLUMNS)
     save_report(fit, fit.problem.table if fit.problem else None, scene, path, protect)

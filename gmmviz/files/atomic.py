@@ -69,8 +69,10 @@ def write_text(path: Destination, text: str, protect: Protected = ()) -> None:
     write_bytes(path, text.encode(errors="replace"), protect)
 
 
-def check_destination(path: Destination, protect: Protected = ()) -> None:
+def check_destination(path: Destination | None, protect: Protected = (), kinds: Collection[str] = ()) -> None:
     """Refuse what is sure to fail. Call it before long work too, so that the work is not wasted."""
+    if path is None:
+        return
     path = expanded(path)
     with _explained(path):
         if path.is_dir():
@@ -84,8 +86,11 @@ def check_destination(path: Destination, protect: Protected = ()) -> None:
         elif path.exists() and not os.access(path, os.W_OK):
             message = _("Cannot write {path}: the file is read-only. Choose another name.")
         else:
-            return
-    raise InputError(message.format(path=path, folder=path.parent))
+            message = ""
+    if message:
+        raise InputError(message.format(path=path, folder=path.parent))
+    if kinds:
+        kind_of(path, kinds)
 
 
 def _is_same(path: Path, other: Path) -> bool:

@@ -71,17 +71,8 @@ class RunReader:
     def steps(self, stored: Json) -> tuple[Step, ...]:
         distortions: list[float | None] = [*map(float, stored.get("distortions", ()))]
         distortions = distortions or [None] * len(stored["figures"])
+        stages = zip(self.mixtures(stored), stored["figures"], distortions, strict=True)
         return tuple(
-            Step(
-                int(iteration),
-                mixture,
-                float(likelihood),
-                float(objective),
-                bool(converged),
-                tuple(map(int, floored)),
-                distortion,
-            )
-            for mixture, (iteration, likelihood, objective, converged, floored), distortion in zip(
-                self.mixtures(stored), stored["figures"], distortions, strict=True
-            )
+            Step(int(at), mixture, float(log_l), float(objective), bool(ended), tuple(map(int, floored)), distortion)
+            for mixture, (at, log_l, objective, ended, floored), distortion in stages
         )
