@@ -231,7 +231,7 @@ def load_example(name: str) -> Table:
     Table
         For use as `X`.
     """
-    if (name := name.lower()) not in EXAMPLES:
+    if (name := str(name).lower()) not in EXAMPLES:
         message = _("There is no example '{name}'. The examples are {names}.")
         raise InputError(message.format(name=name, names=", ".join(EXAMPLES)))
     return EXAMPLES[name].load()
