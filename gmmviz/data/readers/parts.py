@@ -58,5 +58,5 @@ def named(names: Sequence[str], options: ReadOptions) -> int | None:
 def _likeness(part: Part) -> tuple[bool, float]:
     """Rows count for more than columns. What lies deep in a list is often a result, and a square often distances."""
     is_square = part.rows == part.numeric > 3
-    size = max(part.rows, part.numeric) * min(part.rows, part.numeric) ** 0.5 / (1 + part.name.count("/"))
+    size = max(part.rows, part.numeric) * max(min(part.rows, part.numeric), 0) ** 0.5 / (1 + part.name.count("/"))
     return size > 0 and not part.is_aside, size**0.5 if is_square else size
