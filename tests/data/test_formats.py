@@ -198,6 +198,9 @@ def test_a_small_file_that_declares_a_huge_table_is_refused(tmp_path, cases):
     with (tmp_path / "npy").open("wb") as file:
         np.lib.format.write_array_header_1_0(file, {"shape": (60_000_000, 3), "fortran_order": False, "descr": "<f8"})
     scipy.io.savemat(tmp_path / "mat", {"X": scipy.sparse.csc_array((60_000_000, 3))}, appendmat=False)
+    scipy.io.savemat(tmp_path / "cell", {"s": {"c": np.array([[1.0], "a"], dtype=object)}}, appendmat=False)
+    small, huge = (np.array([5, 8, 1, length], "i4").tobytes() for length in (2, 2 * 10**9))
+    (tmp_path / "cell").write_bytes((tmp_path / "cell").read_bytes().replace(small, huge))
     texts = pa.DictionaryArray.from_arrays(np.zeros(10**5, "i4"), ["x" * 10**5])
     pq.write_table(pa.table({"a": texts}), tmp_path / "parquet", store_schema=False)
     (tmp_path / "vot").write_text('<VOTABLE><TABLE nrows="190000000"><FIELD name="a" datatype="double"/></TABLE>')

@@ -249,8 +249,8 @@ def _background(mixture: Mixture) -> Booleans:
     """A light component that is much wider than all the others, and spread over two or more of them."""
     widest = int(np.where(mixture.weights > 1e-6, mixture.factors.log_det_whitening, np.inf).argmin())
     others = (np.arange(mixture.k) != widest) & (mixture.weights > 1e-6)
-    whitening = mixture.factors.whitening[widest]
-    covered = np.square((mixture.means[others] - mixture.means[widest]) @ whitening.T).sum(axis=1)
+    offsets = (mixture.means[others] - mixture.means[widest])[None]
+    covered = np.square(mixture.factors.take(np.array([widest])).whiten(offsets)[0]).sum(axis=1)
     narrower = mixture.factors.log_det_whitening[others] - mixture.factors.log_det_whitening[widest]
     is_background = (
         mixture.weights[widest] < BACKGROUND_SHARE
@@ -276,7 +276,7 @@ def _columns_at_floor(
     points: Points, mixture: Mixture, components: tuple[int, ...], columns: Sequence[str]
 ) -> tuple[str, ...]:
     survey = survey_of(points)
-    variances = mixture.covariances[list(components)].diagonal(0, 1, 2)
+    variances = mixture.factors.variances[list(components)]
     at_floor = (variances < 1.1 * points.spread.floor).all(axis=0) & (survey.high > survey.low)
     return tuple(columns[place] for place in np.flatnonzero(at_floor).tolist())
 

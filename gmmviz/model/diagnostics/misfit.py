@@ -61,9 +61,9 @@ def misfit(
     else:
         worst += [at for at in np.argsort(-sizes).tolist() if sizes[at] and at not in worst]
     if not worst:
-        whitening = mixture.factors.whitening
-        stretches = np.linalg.eigvalsh(whitening @ moved.covariances @ whitening.mT)
-        joint = (whitening @ offsets[..., None])[..., 0] ** 2 / 2 + _of_spread(stretches, counts, width)
+        whiten, is_diagonal = mixture.factors.whiten, mixture.factors.diagonal and moved.factors.diagonal
+        stretches = ratios if is_diagonal else np.linalg.eigvalsh(whiten(whiten(moved.covariances).mT))
+        joint = whiten(offsets[:, None])[:, 0] ** 2 / 2 + _of_spread(stretches, counts, width)
         if not _notable(joint.sum(axis=1, keepdims=True), counts, width, inflation).any():
             return None
     now = expect(every, mixture, plain).log_likelihood / every.total
@@ -77,7 +77,11 @@ def _moved(points: Points, mixture: Mixture, method: Method, adapted: list[int])
     for _iteration in range(ITERATIONS):
         moved = maximise(points, expect(points, present, method), present, method)[0]
         widening = np.where(free, np.maximum(moved.standard_deviations / mixture.standard_deviations, 0.25), 1)
-        factors = Factors.from_roots(mixture.factors.roots * widening[:, None]) if adapted else mixture.factors
+        factors = mixture.factors
+        if adapted and factors.diagonal:
+            factors = Factors.of_variances(factors.variances * widening**2)
+        elif adapted:
+            factors = Factors.from_roots(factors.roots * widening[:, None])
         present = mixture.with_priors(moved.priors, np.where(free, moved.means, mixture.means), factors)
     return moved
 

@@ -73,7 +73,7 @@ def strays_of(points: Points, mixture: Mixture, separation: Floats | None = None
     peaks, counts = mixture.gaussians.log_peaks, _counts(points, mixture)
     small = counts < SMALL_SHARE * counts.sum()
     offsets = mixture.means[None] - mixture.means[:, None]
-    distances = np.square(offsets @ mixture.factors.whitening.mT).sum(axis=2)  # of each mean, under each component
+    distances = np.square(mixture.factors.whiten(offsets)).sum(axis=2)  # of each mean, under each component
     within = small[:, None] & (distances < tail_distance(mixture.columns, 0.01))
     near = (separations(mixture) if separation is None else separation) < UNIMODAL
     surrounds = (peaks > peaks[:, None] + LEVEL) & (within | near)

@@ -19,7 +19,6 @@ from gmmviz.errors import InputError
 from gmmviz.language import _
 
 _INTERNAL = re.compile(r"^#|(^|/)_i_")  # MATLAB's references and PyTables' indexes
-_PIECE = 1 << 14
 
 
 def npy(raw: bytes, path: Path) -> Loaders:
@@ -82,7 +81,7 @@ def matlab(raw: bytes, path: Path) -> Loaders:
         limits.check_shape(cells := int(np.prod(shape, dtype=float)), 1)
         limits.check_declared(cells, raw)
     if any(kind in ("struct", "cell", "object") for _name, _shape, kind in listed):
-        _check_inflated(raw)
+        _check_nested(raw)
     limits.check_unpacked(sum(8 * int(np.prod(shape)) for _name, shape, kind in listed if kind != "sparse"))
     variables = loadmat(io.BytesIO(raw), simplify_cells=True)
     arrays = dict(_matlab_arrays("", {name: value for name, value in variables.items() if not name.startswith("__")}))
@@ -111,18 +110,23 @@ def _matlab_arrays(prefix: str, variables: dict[str, Any]) -> Iterator[tuple[str
             yield from _matlab_arrays(prefix, {f"{name}{{{at + 1}}}": one for at, one in enumerate(value.flat)})
 
 
-def _check_inflated(raw: bytes) -> None:
-    """A struct does not state the size of what it holds, so each compressed variable's own size is looked up."""
-    if len(raw) * limits.MOST_DEFLATED <= limits.MAX_UNPACKED_BYTES:
-        return
-    tag, start, total = struct.Struct("<II" if raw[126:128] == b"IM" else ">II"), 128, 0
+def _check_nested(raw: bytes) -> None:
+    """A struct or cell does not state the size of what it holds, so the shapes are looked up inside it."""
+    order = "<" if raw[126:128] == b"IM" else ">"
+    tag, start, total = struct.Struct(f"{order}II"), 128, 0
+    header = re.escape(tag.pack(6, 8)) + rb".{8}" + re.escape(struct.pack(f"{order}I", 5))  # flags, and then a shape
     while start + tag.size <= len(raw):
         kind, size = tag.unpack_from(raw, start)
-        start += tag.size
+        start += tag.size + size
+        variable = raw[start - size : start]
         if kind == 15:  # compressed
-            total += tag.unpack(zlib.decompressobj().decompress(raw[start : start + min(size, _PIECE)], tag.size))[1]
-        start += size
-    limits.check_unpacked(total)
+            length = tag.unpack(zlib.decompressobj().decompress(variable, tag.size))[1]
+            limits.check_unpacked(total := total + length)
+            variable = zlib.decompressobj().decompress(variable, tag.size + length)
+        for found in re.finditer(header, variable, re.S):
+            (length,) = struct.unpack_from(f"{order}I", variable, found.end())
+            shape = np.frombuffer(variable, f"{order}i4", length // 4, found.end() + 4)
+            limits.check_declared(shape.prod(dtype=float), raw)
 
 
 def hdf5(raw: bytes, path: Path) -> Loaders:
