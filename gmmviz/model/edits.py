@@ -37,9 +37,10 @@ def split(mixture: Mixture, k: int) -> Mixture:
 
 def doubled(mixture: Mixture, k: int) -> Mixture:
     """The same density with one more component: a copy of `k`, last, that takes half its weight."""
-    copy = mixture.reordered([k])
-    half = copy.weights[0] / 2, copy.means[0], copy.factors
-    return _appended(_replaced(mixture, k, *half), *half)
+    copied = mixture.reordered([*range(mixture.k), k])
+    weights = copied.weights.copy()
+    weights[[k, -1]] /= 2
+    return copied.replace(weights=weights)
 
 
 def merged(mixture: Mixture, a: int, b: int) -> Mixture:
@@ -58,7 +59,7 @@ def merged(mixture: Mixture, a: int, b: int) -> Mixture:
 
 def added(mixture: Mixture, points: Points | None) -> Mixture:
     """A new last component where the points are worst explained or, with no points, beside the others."""
-    factors = Factors.from_roots(pooled_root(mixture) * (1.0 if points is None else 0.5))
+    factors = mixture.factors.pooled(mixture.weights).scaled(np.log([1.0 if points is None else 0.5]))
     if points is None:
         mean = mixture.means[mixture.means[:, 0].argmax()].copy()
         mean[0] += 3 * np.sqrt(factors.covariances[0, 0, 0])
@@ -73,12 +74,6 @@ def reseeded(mixture: Mixture, k: int, points: Points) -> Mixture:
     if mixture.k == 1:
         return without(added(mixture, points), 0)
     return added(without(mixture, k), points).reordered(np.insert(np.arange(mixture.k - 1), k, mixture.k - 1))
-
-
-def pooled_root(mixture: Mixture) -> Floats:
-    """R, with shape (1, K × D, D), such that R'R is the weighted mean of the covariances."""
-    shares = (mixture.weights + 1e-300) / (mixture.weights + 1e-300).sum()
-    return (mixture.factors.roots * np.sqrt(shares)[:, None, None]).reshape(1, -1, mixture.columns)
 
 
 def _best_new_mean(mixture: Mixture, points: Points, factors: Factors) -> Floats:

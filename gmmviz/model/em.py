@@ -70,11 +70,12 @@ def steps(
     tolerance: float = TOLERANCE,
     first_iteration: int = 0,
     hurry: bool = False,
+    any_start: bool = False,
 ) -> Iterator[Step]:
     """The start, then each iteration until one has converged. With `tolerance` 0 none does.
 
     The start gains or loses a noise component to match the method. The objective never falls, except on the first
-    step from a start that the method's family or the floor does not allow.
+    step from a start that the method's family or the floor does not allow, or from `any_start` at all.
 
     With measurement errors EM can crawl, so a run that has to converge goes on by `scoring` after its first iterations,
     or at once if it is to `hurry`.
@@ -101,7 +102,7 @@ def steps(
             state = State(mixture, expect(points, mixture, method), floored)  # E-step
 
         least = step.objective - ROUNDING * (points.total + 0.01 * abs(step.objective))
-        if state.statistics.objective < least:
+        if state.statistics.objective < least and not (any_start and old.mixture is start):
             state = backtrack(points, method, old.mixture, state, least, from_start=old.mixture is start)
 
         gain = (state.statistics.objective - step.objective) / points.total  # converged?
@@ -112,6 +113,7 @@ def steps(
             if merged := pruning.try_merge(old, state, gain, converged):
                 state, gains = merged, []
             converged = converged and pruning.finished
+        del old
         yield (step := _step(points, method, step.iteration + 1, state, converged and tolerance > 0))
 
 

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,8 @@ from gmmviz.arrays import Booleans, Floats, Integers
 LOG_2PI = math.log(2 * math.pi)
 # The exponential of a smaller number is taken as 0.
 LOG_UNDERFLOW = -700.0
+# With more columns than this, work that grows with their cube costs more than a pass over the rows, and is avoided.
+WIDE_COLUMNS = 128
 
 
 @dataclass(frozen=True)
@@ -72,17 +74,24 @@ class Factors:
         self.packed_covariances, self.packed_whitening = covariances, whitening
         self.log_det_whitening, self.axes = log_det_whitening, axes
 
-    @cached_property
+    @property
     def covariances(self) -> Floats:
         """(K, D, D), and read-only."""
-        matrices = unpacked(self.packed_covariances, len(self.log_det_whitening))
+        matrices = self._in_full[0]
         matrices.setflags(write=False)
         return matrices
 
-    @cached_property
+    @property
     def whitening(self) -> Floats:
         """(K, D, D)."""
-        return unpacked(self.packed_whitening, len(self.log_det_whitening))
+        return self._in_full[1]
+
+    @property
+    def _in_full(self) -> tuple[Floats, Floats]:
+        components, lines, columns = self.packed_covariances.shape
+        if components == len(self.log_det_whitening) and lines == columns:
+            return self.packed_covariances, self.packed_whitening
+        return _unpacked_factors(self)
 
     @classmethod
     def of(cls, covariances: Floats) -> "Factors":
@@ -147,6 +156,22 @@ class Factors:
         changes = np.abs(other.covariances - self.covariances) / (widths[:, :, None] * widths[:, None, :])
         return bool(changes.max() < tolerance and (self.log_det_whitening - other.log_det_whitening).max() < 0.5)
 
+    def pooled(self, weights: Floats) -> "Factors":
+        """The one covariance that is the weighted mean of these."""
+        if len(self.packed_covariances) == 1:
+            return self.take(np.zeros(1, dtype=np.intp))
+        shares = (weights + 1e-300) / (weights + 1e-300).sum()
+        if self.packed_as_diagonal:
+            return Factors.of_variances((shares @ self.variances)[None])
+        return Factors.from_roots((self.roots * np.sqrt(shares)[:, None, None]).reshape(1, -1, self.columns))
+
+    def narrowest(self, other: "Factors") -> Floats:
+        """Each component's least width, over all directions, as a multiple of the width of the one `other`."""
+        if self.packed_as_diagonal and other.packed_as_diagonal:
+            return (other.packed_whitening / self.packed_whitening)[:, 0].min(axis=1)
+        ratios = np.linalg.svd(self.whitening[: len(self.packed_whitening)] @ other.roots, compute_uv=False)[:, 0]
+        return (1 / ratios).repeat(len(self.log_det_whitening) // len(ratios))
+
     def whiten(self, offsets: Floats) -> Floats:
         """Each component's own offsets (K, M, D), in its standard units."""
         return offsets * self.packed_whitening if self.packed_as_diagonal else offsets @ self.packed_whitening.mT
@@ -174,8 +199,7 @@ class Factors:
 
     @property
     def precisions(self) -> Floats:
-        whitening = unpacked(self.packed_whitening, len(self.log_det_whitening))
-        return whitening.mT @ whitening
+        return self.whitening.mT @ self.whitening
 
     @property
     def packed_as_diagonal(self) -> bool:
@@ -184,6 +208,13 @@ class Factors:
     @property
     def diagonal(self) -> bool:
         return bool(np.count_nonzero(self.packed_covariances) == diagonals(self.packed_covariances).size)
+
+
+@lru_cache(maxsize=1)
+def _unpacked_factors(factors: Factors) -> tuple[Floats, Floats]:
+    """Only the last is kept, so that a loop over components is quick and a search's many fits stay small."""
+    components = len(factors.log_det_whitening)
+    return unpacked(factors.packed_covariances, components), unpacked(factors.packed_whitening, components)
 
 
 class Gaussians(NamedTuple):

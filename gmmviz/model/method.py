@@ -104,6 +104,8 @@ class Method:
 
     def n_parameters(self, k: int, columns: int) -> int:
         """The free parameters of K components, as BIC and AIC count them."""
+        if not self.locks:
+            return (not self.k_means) * (k + self.noise - 1) + k * columns + self.family.n_parameters(k, columns)
         joined = len({*self.locked(PROPORTION)} - {*self.locked("weight")})
         weights = k + self.noise - 1 - len(self.locked("weight")) - (joined and joined + self.noise - 1)
         partly = (

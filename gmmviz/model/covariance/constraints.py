@@ -31,5 +31,7 @@ def shaped(
 def whole(points: Points, method: Method, most_rows: int = 20_000) -> Mixture:
     """One Gaussian for the whole table, from evenly spaced rows."""
     rows = slice(None, None, 1 + points.rows // most_rows)
-    _, mean, covariance = weighted_moments(points.complete_values[rows], points.row_weights[rows])
+    _, mean, covariance = weighted_moments(
+        points.complete_values[rows], points.row_weights[rows], method.family.diagonal
+    )
     return shaped(points, method, np.ones(1), mean[None], covariance[None], None)

@@ -11,7 +11,7 @@ from gmmviz.errors import InputError
 from gmmviz.language import _
 from gmmviz.model.covariance import estimators
 from gmmviz.model.covariance.estimators import Estimate
-from gmmviz.model.gaussians import Factors, unpacked
+from gmmviz.model.gaussians import WIDE_COLUMNS, Factors, unpacked
 
 # The families whose M-step improves on the present covariances, having no closed form.
 ITERATIVE = frozenset({"VEI", "VEE", "EVE", "VVE", "VEV"})
@@ -46,8 +46,13 @@ class Family:
         return self.code[2] == "I"
 
     def n_parameters(self, k: int, columns: int) -> int:
-        copies, sizes = {"I": 0, "E": 1, "V": k}, (1, columns - 1, columns * (columns - 1) // 2)
-        return sum(copies[letter] * size for letter, size in zip(self.code, sizes, strict=True))
+        volumes, shapes, orientations = map({"I": 0, "E": 1, "V": k}.__getitem__, self.code)
+        return volumes + shapes * (columns - 1) + orientations * (columns * (columns - 1) // 2)
+
+    def contains(self, other: "Family", k: int) -> bool:
+        """Whether any K covariances of the other family are of this one too."""
+        ranks = {"I": 0, "E": 1, "V": 1 + (k > 1)}
+        return all(ranks[ours] >= ranks[theirs] for ours, theirs in zip(self.code, other.code, strict=True))
 
     def own_parameters(self, columns: int) -> int:
         """What each further component adds to `n_parameters`."""
@@ -105,5 +110,10 @@ def family_named(name: str) -> Family:
 
 
 def families_for(columns: int) -> tuple[str, ...]:
-    """The names of the families that differ. One column has a volume, but no shape or orientation."""
+    """The names of the families worth comparing. One column has a volume, but no shape or orientation.
+
+    In very many, the families that share only part of a full matrix would take hours and gigabytes.
+    """
+    if columns > WIDE_COLUMNS:
+        return tuple(name for name, family in FAMILIES.items() if family.diagonal or name in FAMILIAR)
     return ("full", "tied") if columns == 1 else tuple(FAMILIES)

@@ -14,9 +14,8 @@ from gmmviz.arrays import Booleans, Floats
 from gmmviz.language import _, ngettext
 from gmmviz.model.covariance.constraints import whole
 from gmmviz.model.covariance.floor import LEAST_RELATIVE_VARIANCE
-from gmmviz.model.edits import pooled_root
 from gmmviz.model.em import Step
-from gmmviz.model.gaussians import Factors
+from gmmviz.model.gaussians import Factors, diagonals
 from gmmviz.model.method import Method
 from gmmviz.model.mixture import Mixture
 from gmmviz.model.observations.bounded import Bounded
@@ -118,8 +117,8 @@ class DegeneracyCheck:
             return Diagnosis(rows, empty, small, collapsed, on_grid, nothing, nothing, np.zeros(mixture.k))
 
         mixture = self.points.as_observed(mixture) if not collapsed.any() else mixture
-        pooled = Factors.from_roots(pooled_root(mixture))
-        thinness = 1 / np.linalg.svd(mixture.factors.whitening @ pooled.roots, compute_uv=False)[:, 0]
+        pooled = mixture.factors.pooled(mixture.weights)
+        thinness = mixture.factors.narrowest(pooled)
         clear = self._clear(mixture, pooled, counts / row, ~faded) & (support > counts / 2)
         thin = few & ~collapsed & (thinness < THIN_WIDTH)
         artefact = on_grid & (thinness > THIN_WIDTH / 2)
@@ -197,8 +196,8 @@ class DegeneracyCheck:
     def _clear(self, mixture: Mixture, pooled: Factors, rows: Floats, present: Booleans) -> Booleans:
         """Which components lie far beyond every other, by that one's own width and by the average width."""
         apart = mixture.means[None] - mixture.means[:, None]
-        own = np.square(apart @ mixture.factors.whitening.mT).sum(axis=2)
-        distances = np.minimum(own, np.square(apart @ pooled.whitening[0].T).sum(axis=2))
+        own = np.square(mixture.factors.whiten(apart)).sum(axis=2)
+        distances = np.minimum(own, np.square(pooled.whiten(apart)).sum(axis=2))
         np.fill_diagonal(distances, np.inf)
         nearest = distances[present].min(axis=0, initial=np.inf).clip(max=1e300)
         # Widths taken from few rows make distances look longer than they are.
@@ -229,6 +228,8 @@ def rows_needed(method: Method, columns: int) -> int:
 
 def _directions_at(mixture: Mixture, floor: Floats) -> Floats:
     """In how many directions each component is no wider than `floor`."""
-    floors = np.maximum(floor, LEAST_RELATIVE_VARIANCE * mixture.covariances.diagonal(0, 1, 2))
-    ratios = np.linalg.svd(mixture.factors.whitening * np.sqrt(floors)[:, None, :], compute_uv=False)
-    return (ratios > 0.9).sum(axis=1)
+    factors = mixture.factors
+    floors = np.maximum(floor, LEAST_RELATIVE_VARIANCE * diagonals(factors.packed_covariances))
+    scaled = factors.packed_whitening * np.sqrt(floors)[:, None, :]
+    ratios = scaled[:, 0] if factors.packed_as_diagonal else np.linalg.svd(scaled, compute_uv=False)
+    return (ratios > 0.9).sum(axis=1).repeat(mixture.k // len(ratios))

@@ -22,6 +22,7 @@ from gmmviz.model.search.subsample import subsample
 
 SECONDS_BETWEEN_SNAPSHOTS = 0.05
 MOVES_ON_ALL_ROWS = 2
+MOST_ROWS_FOR_CORES = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,10 +74,15 @@ class FullSearch:
             if trial.score >= rough.best.score - doubt:
                 yield from final.attempt([trial.mixture], times=trial.times)
         # A sample holds too few rows of a dense core, repeated value or line to show it.
-        owners, diagnosis = final.best.mixture.predict(points.observations), final.best.diagnosis
+        many = (
+            points.take(slice(None, None, -(-points.rows // MOST_ROWS_FOR_CORES)))
+            if points.rows > MOST_ROWS_FOR_CORES
+            else points
+        )
+        owners, diagnosis = final.best.mixture.predict(many.observations), final.best.diagnosis
         for k in range(final.k if final.k > 1 and not points.spread.rounding.any() else 0):
             yield
-            if (diagnosis.collapsed[k] and not diagnosis.small[k]) or has_dense_core(points, 1.0 * (owners == k)):
+            if (diagnosis.collapsed[k] and not diagnosis.small[k]) or has_dense_core(many, 1.0 * (owners == k)):
                 yield from final.split_and_merge(MOVES_ON_ALL_ROWS)
                 break
         yield from final.polish()
@@ -159,6 +165,8 @@ def optimum_of(trial: Trial, held: Mixture | None = None) -> Optimum:
                 replace(at, mixture=at.mixture.reordered(order), floored=tuple(sorted(places[k] for k in at.floored)))
                 for at in steps
             ]
+    if steps[0].iteration:  # the run has dropped its early steps
+        steps = [replace(step, iteration=at) for at, step in enumerate(steps)]
     steps[-1] = replace(steps[-1], converged=trial.run.has_settled(TOLERANCE * points.total))
     return Optimum(tuple(steps), trial.times, trial.check.examine(steps[-1]).flaw if trial.diagnosis.flaw else None)
 

@@ -9,11 +9,12 @@ import numpy as np
 from gmmviz.model.diagnostics.degeneracy import DegeneracyCheck, Diagnosis
 from gmmviz.model.edits import doubled, split
 from gmmviz.model.em import ROUNDING, Step
+from gmmviz.model.gaussians import WIDE_COLUMNS
 from gmmviz.model.mixture import Mixture
 from gmmviz.model.search.held import exchanges, matched_to, with_held
 from gmmviz.model.search.restarts import varied_starts
 from gmmviz.model.search.split_merge import SplitMerge
-from gmmviz.model.search.squarem import SquaremRun
+from gmmviz.model.search.squarem import MOST_NUMBERS_A_STEP, SquaremRun
 from gmmviz.model.selection.criteria import information
 from gmmviz.model.variations.noise import with_noise_as
 
@@ -45,7 +46,10 @@ class Effort:
     def of(cls, check: DegeneracyCheck, k: int) -> "Effort":
         """Less, the more that one pass costs; and less in one or two columns, where there are fewer optima."""
         rows, columns = check.points.rows, check.points.columns
-        cost = PASS_OVERHEAD + k * (rows * check.points.observations.cost_ratio * (4 + columns**2 // 10) + columns**3)
+        entries = columns if columns > WIDE_COLUMNS and check.method.family.diagonal else columns**2
+        cost = PASS_OVERHEAD + k * (
+            rows * check.points.observations.cost_ratio * (4 + entries // 10) + entries * columns
+        )
         passes = int(np.clip(POLISH_COST / cost, 100, 3000))
         # With too few rows for its components EM stops where it starts, and one fit is as arbitrary as another.
         needed = check.needed if k < DENSITY_COMPONENTS else 2 * (columns + 1)
@@ -91,12 +95,17 @@ class Trial:
         """As `SquaremRun.advance`, with a tolerance per row."""
         return self.run.advance(tolerance * self.check.points.total, passes, rival)
 
+    def save_memory(self) -> None:
+        """On a table of many columns, keep only the last step, since a search holds many runs."""
+        if self.mixture.means.size * self.mixture.columns > MOST_NUMBERS_A_STEP:
+            self.run.park()
+
     def matches(self, other: "Trial") -> bool:
         """Whether both have come to the same optimum, in whatever order."""
         if abs(self.run.step.objective - other.run.step.objective) > 5 * ROUGH * self.check.points.total:
             return False
         ours, theirs = map(self.check.points.as_observed, (self.mixture, other.mixture))
-        apart = np.square((theirs.means[None] - ours.means[:, None]) @ ours.factors.whitening.mT).sum(axis=2)
+        apart = np.square(ours.factors.whiten(theirs.means[None] - ours.means[:, None])).sum(axis=2)
         apart += np.square(ours.factors.log_det_whitening[:, None] - theirs.factors.log_det_whitening) / ours.columns
         return bool((apart.min(axis=1)[~self.diagnosis.empty & (ours.weights > 1e-3)] < 0.03).all())
 
@@ -127,6 +136,7 @@ class MultiStart:
             trial, rival = Trial(self.check, start, times), self.best.score if race and self.trials else -np.inf
             yield from trial.advance(ROUGH, ROUGH_PASSES, rival)
             self.tried += 1
+            trial.save_memory()
             if trial.score > rival or trial.run.has_settled(ROUGH * self.points.total):
                 self._enter(trial)
             elif self.effort.optima > 1:
@@ -142,6 +152,7 @@ class MultiStart:
             yield
         for trial in sorted(trials, key=lambda trial: -trial.run.step.objective):
             yield from trial.advance(ROUGH, passes, max(rival, self.best.score) if self.trials else rival)
+            trial.save_memory()
             if not self.trials or trial.run.step.objective > self.best.score:
                 self._enter(trial)
 

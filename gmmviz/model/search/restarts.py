@@ -3,16 +3,20 @@
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import cycle
+from itertools import cycle, islice
 
 import numpy as np
 
 from gmmviz.model.covariance.constraints import whole
+from gmmviz.model.gaussians import WIDE_COLUMNS
 from gmmviz.model.method import Method
 from gmmviz.model.mixture import Mixture, seeded
-from gmmviz.model.observations.points import Points
+from gmmviz.model.observations.points import MOST_COLUMNS, Points
+from gmmviz.model.observations.spread import Spread
+from gmmviz.model.search.directions import AXES, leading_coordinates
+from gmmviz.model.search.remembering import remembered
 from gmmviz.model.search.squarem import SquaremRun
-from gmmviz.model.search.starts import make_start
+from gmmviz.model.search.starts import from_groups, make_start
 
 # k-means on decorrelated columns, which sees groups that differ across a strong common trend.
 WHITENED = "whitened"
@@ -28,24 +32,58 @@ KINDS = (
     ("random points", "tied"),
 )
 SIMPLER_TOLERANCE, SIMPLER_PASSES = 2e-3, 12
+FITS_A_WIDE_START, WIDE_TOLERANCE = 4, 2e-4
 
 
 def varied_starts(points: Points, k: int, method: Method, seed: int) -> Iterator[Mixture]:
     """Endless and seeded. They need not obey the method's family."""
+    if k > 1 and points.columns > WIDE_COLUMNS >= 2 * k:
+        yield from _from_leading_axes(points, k, method, seed)
     random = seeded(seed, 2, k)
     for kind, simpler in cycle(KINDS):
         own_seed = int(random.integers(2**32))
-        kind = "k-means" if kind == WHITENED and points.columns == 1 else kind
-        first = method if simpler is None or points.columns == 1 else Method(simpler, noise=method.noise)
-        start = _whitened(points, k, own_seed) if kind == WHITENED else make_start(points, k, first, kind, own_seed)
-        if first.covariance != method.covariance:
-            # A simpler family moves rows between components freely, where a flexible one stays near its start.
-            run = SquaremRun(points, start, first)
-            deque(run.advance(SIMPLER_TOLERANCE * points.total, SIMPLER_PASSES), maxlen=0)
-            start = run.step.mixture
-        yield start
+        kind = "k-means" if kind == WHITENED and (points.columns == 1 or k == 1) else kind
+        if simpler is None or simpler == method.covariance or points.columns == 1 or k == 1:
+            yield _start(points, k, method, kind, own_seed)
+        else:
+            yield _run_briefly(points, k, Method(simpler, noise=method.noise), kind, own_seed)
 
 
+def _from_leading_axes(points: Points, k: int, method: Method, seed: int) -> Iterator[Mixture]:
+    """In very many columns EM can hardly move a row, so each start is the best of a few fits along the longest axes."""
+    few, simpler = _leading(points, max(AXES, 2 * k)), Method("diag" if method.family.diagonal else "tied")
+    starts = varied_starts(few, k, simpler, seed) if few.distinct_rows(k) == k else iter(())
+    while runs := [SquaremRun(few, start, simpler) for start in islice(starts, FITS_A_WIDE_START)]:
+        for run in runs:
+            deque(run.advance(WIDE_TOLERANCE * few.total, 4 * SIMPLER_PASSES), maxlen=0)
+        groups = max(runs, key=lambda run: run.step.objective).step.mixture.predict(few.observations)
+        whole_groups = np.bincount(groups, minlength=k).all()
+        yield from_groups(points, groups, k, method) if whole_groups else make_start(points, k, method, seed=seed)
+
+
+def _along_leading_axes(points: Points, count: int) -> Points:
+    """The rows along their longest axes, which share one scale."""
+    rows = leading_coordinates(points.complete_values, points.row_weights, points.spread.scale, count)
+    spread = Spread.of(rows, points.weights)
+    return Points(rows, points.weights, replace(spread, scale=np.full(rows.shape[1], spread.scale.max())))
+
+
+_leading = remembered(_along_leading_axes, 1, MOST_COLUMNS)
+
+
+def _start(points: Points, k: int, method: Method, kind: str, seed: int) -> Mixture:
+    return _whitened(points, k, seed) if kind == WHITENED else make_start(points, k, method, kind, seed)
+
+
+@remembered
+def _run_briefly(points: Points, k: int, method: Method, kind: str, seed: int) -> Mixture:
+    """A simpler family moves rows between components freely, where a flexible one stays near its start."""
+    run = SquaremRun(points, _start(points, k, method, kind, seed), method)
+    deque(run.advance(SIMPLER_TOLERANCE * points.total, SIMPLER_PASSES), maxlen=0)
+    return run.step.mixture
+
+
+@remembered
 def _whitened(points: Points, k: int, seed: int) -> Mixture:
     overall = whole(points, Method())
     whitening, ones = overall.factors.whitening[0].T, np.ones(points.columns)

@@ -130,7 +130,9 @@ class SplitMerge:
         """
         mixture = self.mixture
         order = np.arange(max(mixture.k, place + 1)) % mixture.k
-        weights, means, covariances = mixture.weights[order], mixture.means[order], mixture.covariances[order]
+        diagonal = self.method.family.diagonal
+        covariances = (mixture.factors.variances[:, None] if diagonal else mixture.covariances)[order]
+        weights, means = mixture.weights[order], mixture.means[order]
         if place < mixture.k:
             own, neighbour = self._weighted[place], self.neighbours[place]
             if own @ self.responsibilities[neighbour] > 0.01 * own.sum():
@@ -138,7 +140,9 @@ class SplitMerge:
                 share, apart = weights[place] / weights[neighbour], means[place] - means[neighbour]
                 means[neighbour] += share * apart
                 covariances[neighbour] *= 1 - share
-                covariances[neighbour] += share * (covariances[place] + (1 - share) * np.outer(apart, apart))
-        fractions, means[[component, place]], covariances[[component, place]] = split.halves()
+                covariances[neighbour] += share * (
+                    covariances[place] + (1 - share) * apart * (apart if diagonal else apart[:, None])
+                )
+        fractions, means[[component, place]], covariances[[component, place]] = split.halves(diagonal)
         weights[[component, place]] = fractions * weights[component]
         return shaped(self.points, self.method, weights, means, covariances, mixture.noise, mixture.factors.take(order))

@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gmmviz.arrays import Booleans, Floats
+from gmmviz.model.gaussians import WIDE_COLUMNS
 from gmmviz.model.observations.points import Points
 from gmmviz.model.observations.statistics import weighted_moments
 from gmmviz.model.search.dense_cores import dense_core_in
+from gmmviz.model.search.directions import leading_coordinates
 
 # A row with less responsibility than this is no member of a component.
 LEAST_RESPONSIBILITY = 0.05
@@ -30,9 +32,11 @@ class Split:
     side: Booleans
     tight: bool = False  # the smaller half is a repeated row or a dense core
 
-    def halves(self) -> tuple[Floats, Floats, Floats]:
-        """Each half's proportion, mean and covariance, the larger first."""
-        moments = [weighted_moments(self.values[side], self.weights[side]) for side in (self.side, ~self.side)]
+    def halves(self, diagonal: bool) -> tuple[Floats, Floats, Floats]:
+        """Each half's proportion, mean and covariance, the larger first. A `diagonal` one is packed."""
+        moments = [
+            weighted_moments(self.values[side], self.weights[side], diagonal) for side in (self.side, ~self.side)
+        ]
         counts, means, covariances = map(np.array, zip(*sorted(moments, key=lambda half: -half[0]), strict=True))
         if not self.tight:
             # A few rows would start collapsed and stay so, so their covariance is shrunk towards the larger half's.
@@ -82,12 +86,15 @@ def _members(points: Points, responsibilities: Floats) -> tuple[Floats, Floats, 
     weights = (
         responsibilities[members] if points.weights is None else responsibilities[members] * points.weights[members]
     )
-    _, mean, covariance = weighted_moments(values, weights)
-    variances, axes = np.linalg.eigh(covariance / np.outer(scale, scale))
+    looked_at = values
+    if points.columns > WIDE_COLUMNS:
+        looked_at, scale = leading_coordinates(values, weights, scale), np.ones(1)
+    _, mean, covariance = weighted_moments(looked_at, weights)
+    variances, axes = np.linalg.eigh(covariance / (scale[:, None] * scale))
     spread = variances > max(1e-12 * variances[-1], 1e-24)
     if not spread.any():
         return None
-    return values, weights, (values - mean) / scale @ (axes[:, spread] / np.sqrt(variances[spread]))
+    return values, weights, (looked_at - mean) / scale @ (axes[:, spread] / np.sqrt(variances[spread]))
 
 
 def _split_directions(white: Floats, radii: Floats, fractions: Floats) -> Floats:

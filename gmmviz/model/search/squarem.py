@@ -27,6 +27,8 @@ GROWTH = 4.0
 LOOKAHEAD = 5.0
 # A shorter extrapolation is hardly more than a plain step.
 SHORTEST = 1.2
+# A run whose covariances hold more numbers than this keeps only its last few steps, to save memory.
+MOST_NUMBERS_A_STEP = 100_000
 
 
 class SquaremRun:
@@ -39,7 +41,7 @@ class SquaremRun:
     def __init__(self, points: Points, start: Mixture | Sequence[Step], method: Method) -> None:
         self.points, self.method = points, method
         first, self.steps = (start, []) if isinstance(start, Mixture) else (start[-1].mixture, list(start))
-        self._plain: Iterator[Step] = islice(self._steps_from(first), 1, None)
+        self._plain: Iterator[Step] = islice(self._steps_from(first, any_start=not self.steps), 1, None)
         self.passes = 1
         if not self.steps:
             self._record(next(self._plain))
@@ -50,6 +52,11 @@ class SquaremRun:
     @property
     def step(self) -> Step:
         return self.steps[-1]
+
+    def park(self) -> None:
+        """Free the earlier steps, and the last E-step's sums, which will cost a pass if the run goes on."""
+        del self.steps[:-1]
+        self._plain, self._unbroken = islice(self._steps_from(self.step.mixture, any_start=False), 1, None), 0
 
     def advance(self, tolerance: float, most_passes: int, rival: float = -np.inf) -> Iterator[None]:
         """Go on, yielding after each pass, until two rounds in a row gain less than `tolerance` in all.
@@ -78,13 +85,13 @@ class SquaremRun:
             yield
             if self._unbroken >= 2 or self.step.objective - self.steps[-2].objective <= NO_CHANGE * self.points.total:
                 break
-        if len(self.steps) <= PLAIN_STEPS or self._unbroken < 2 or self.method.hard or self.method.variational:
+        if self.step.iteration < PLAIN_STEPS or self._unbroken < 2 or self.method.hard or self.method.variational:
             return
         path = [step.mixture for step in self.steps[-3:]]
         extrapolated, length = _extrapolate(self.points, self.method, path, self._reach)
         if extrapolated is None:
             return
-        onward = self._steps_from(extrapolated)
+        onward = self._steps_from(extrapolated, any_start=True)
         next(onward)
         self.passes += 1
         yield
@@ -98,13 +105,18 @@ class SquaremRun:
             self._reach, self._unbroken = max(length / GROWTH, 2.0), 0
         yield
 
-    def _steps_from(self, start: Mixture) -> Iterator[Step]:
+    def _steps_from(self, start: Mixture, *, any_start: bool) -> Iterator[Step]:
         """Endless plain EM, numbered so that the step after `start` follows this run's last."""
-        return steps(self.points, start, self.method, tolerance=0, first_iteration=len(self.steps) - 1, hurry=True)
+        first = self.step.iteration if self.steps else -1
+        return steps(
+            self.points, start, self.method, tolerance=0, first_iteration=first, hurry=True, any_start=any_start
+        )
 
     def _record(self, step: Step) -> None:
         self.steps.append(step)
         self.passes += 1
+        if step.mixture.factors.packed_covariances.size > MOST_NUMBERS_A_STEP:
+            del self.steps[:-3]
 
 
 def _extrapolate(points: Points, method: Method, path: list[Mixture], reach: float) -> tuple[Mixture | None, float]:

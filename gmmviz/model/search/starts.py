@@ -11,6 +11,7 @@ from gmmviz.model.mixture import Mixture, seeded
 from gmmviz.model.observations.points import Points
 from gmmviz.model.observations.spread import drawn_rows, weighted_median
 from gmmviz.model.observations.statistics import weighted_moments
+from gmmviz.model.search.remembering import MOST_COLUMNS, remembered
 from gmmviz.model.variations.noise import noise_for
 
 STARTS = ("k-means++", "k-means", "random points")
@@ -26,6 +27,14 @@ def make_start(points: Points, k: int, method: Method, kind: str = "k-means++", 
         message = _("There is no start {name!r}. Choose from {choices}.")
         raise InputError(message.format(name=kind, choices=", ".join(STARTS)))
     points.require_room_for(k)
+    seeded(seed)  # refuses a seed that is no number
+    diagonal = method.family.diagonal and points.columns > MOST_COLUMNS
+    return _assemble(points, *_first_moments(points, k, kind, seed, diagonal), method)
+
+
+@remembered
+def _first_moments(points: Points, k: int, kind: str, seed: int, diagonal: bool) -> tuple[Floats, Floats, Floats]:
+    """A start's counts, means and covariances, which may be packed."""
     random = seeded(seed)
     chosen = points
     if points.rows > MOST_ROWS:
@@ -38,17 +47,16 @@ def make_start(points: Points, k: int, method: Method, kind: str = "k-means++", 
         seeds, groups, distances = _spread_out(scaled, weights, k, random, by_distance=kind != "random points")
         # Scaling can make rows that differ in their last digits the same, and leave a group empty.
         if kind == "k-means" and np.bincount(groups, minlength=k).all():
-            return _assemble(points, *_moments(chosen, _lloyd(scaled, weights, groups, k), k), method)
+            return _moments(chosen, _lloyd(scaled, weights, groups, k), k, diagonal)
     # The median keeps an outlier from widening every component, and half is too little if most rows are seeds.
     apart = distances > 0
     variance = 2 * weighted_median(distances[apart], weights[apart]) / points.columns if apart.any() else 0.1
-    covariances = np.tile(np.diag(variance * points.spread.scale**2), (k, 1, 1))
-    return _assemble(points, np.ones(k), values[seeds], covariances, method)
+    return np.ones(k), values[seeds], np.tile(variance * points.spread.scale**2, (k, 1, 1))
 
 
 def from_groups(points: Points, groups: Integers, k: int, method: Method) -> Mixture:
     """The mixture of the moments of groups numbered 0 to K - 1, none of them empty."""
-    return _assemble(points, *_moments(points, groups, k), method)
+    return _assemble(points, *_moments(points, groups, k, method.family.diagonal), method)
 
 
 def _start_weights(points: Points) -> Floats:
@@ -59,9 +67,9 @@ def _start_weights(points: Points) -> Floats:
     )
 
 
-def _moments(points: Points, groups: Integers, k: int) -> tuple[Floats, Floats, Floats]:
+def _moments(points: Points, groups: Integers, k: int, diagonal: bool) -> tuple[Floats, Floats, Floats]:
     values, weights = points.complete_values, _start_weights(points)
-    moments = [weighted_moments(values[groups == group], weights[groups == group]) for group in range(k)]
+    moments = [weighted_moments(values[groups == group], weights[groups == group], diagonal) for group in range(k)]
     _counts, means, covariances = map(np.array, zip(*moments, strict=True))
     return np.bincount(groups, points.weights, k).astype(float), means, covariances
 

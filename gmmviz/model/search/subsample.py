@@ -5,6 +5,7 @@ import numpy as np
 from gmmviz.model.method import Method
 from gmmviz.model.mixture import seeded
 from gmmviz.model.observations.points import Points
+from gmmviz.model.search.remembering import remembered
 from gmmviz.model.search.starts import make_start
 
 LEAST_ROWS = 5000
@@ -20,6 +21,11 @@ def subsample(points: Points, k: int, seed: int, least_rows: int = LEAST_ROWS) -
     size = max(least_rows, ROWS_PER_COMPONENT_AND_COLUMN * k * (points.columns + 1))
     if points.rows < 3 * size:
         return points
+    sample = _sample(points, size, seed)
+    return sample if sample.distinct_rows(max(k, 2)) == max(k, 2) else points
+
+
+def _stratified(points: Points, size: int, seed: int) -> Points:
     random = seeded(seed, 1)
     weights = points.row_weights
     surprise = -_pilot_log_density(points, random.choice(points.rows, LEAST_ROWS, replace=False), seed)
@@ -31,8 +37,10 @@ def subsample(points: Points, k: int, seed: int, least_rows: int = LEAST_ROWS) -
         chances[stratum] = np.minimum(weights[stratum] * (share * size / weights[stratum].sum()), 1.0)
     rows = np.flatnonzero(random.random(points.rows) < chances)
     stood_for = weights[rows] / chances[rows]
-    sample = points.take(rows, stood_for * (points.total / stood_for.sum()))
-    return sample if sample.distinct_rows(max(k, 2)) == max(k, 2) else points
+    return points.take(rows, stood_for * (points.total / stood_for.sum()))
+
+
+_sample = remembered(_stratified, 2)
 
 
 def _pilot_log_density(points: Points, rows: np.ndarray, seed: int) -> np.ndarray:

@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import islice
 
 from gmmviz.model.diagnostics.degeneracy import DegeneracyCheck
+from gmmviz.model.gaussians import WIDE_COLUMNS
 from gmmviz.model.method import Method
 from gmmviz.model.mixture import Mixture
 from gmmviz.model.observations.points import Points
-from gmmviz.model.search.multistart import MultiStart, Trial
+from gmmviz.model.search.multistart import MultiStart
 from gmmviz.model.search.split_merge import SplitMerge
 from gmmviz.model.selection.ranking import Cell
 
@@ -27,27 +27,39 @@ class Grid:
     def __init__(self, points: Points, ks: list[int], methods: list[Method], seed: int, *, prune: bool) -> None:
         self.points, self.ks, self.methods, self.prune = points, ks, methods, prune
         checks = {method: DegeneracyCheck(points, method) for method in methods}
-        self.runs = {(k, method): MultiStart(checks[method], k, seed) for k in ks for method in methods}
+        # On a wide table full matrices cost far more than diagonal ones, so they get little work until they lead.
+        self.wide = prune and points.columns > WIDE_COLUMNS and any(method.covariance == "diag" for method in methods)
+        self.runs = {
+            (k, method): MultiStart(check, k, seed)
+            for k in ks
+            for method, check in checks.items()
+            if not self.wide or method.family.diagonal or k == 1 or k * check.needed <= points.rows
+        }
         self._bases = [method for method in methods if method.covariance in BASE_FAMILIES] or methods[:3]
         self._lowest_bic = math.inf
 
     def survey(self) -> Iterator[Cell | None]:
         """A brief fit in every cell. A cell is yielded once it has its fit."""
-        others = sorted((method for method in self.methods if method not in self._bases), key=self._richness)
+        methods = sorted(self.methods, key=self._richness)
         best_k = self.ks[-1]
         for k in self.ks:
             past = self.prune and k >= best_k + PAST
-            fresh = self._fresh_starts(k, past)
-            for method in (*sorted(self._bases, key=self._richness), *others):
+            leader = self._leaders(k - 1)[0] if k - 1 in self.ks else None
+            bases = sorted((method for method in self._bases if (k, method) in self.runs), key=self._richness)
+            if self.wide and (leader is None or leader.method.family.diagonal):
+                bases = bases[:1]
+            fresh = self._fresh_starts(self.runs[k, bases[-1]], leader, past)
+            for method in (*bases, *(each for each in methods if each not in bases and (k, each) in self.runs)):
                 runs = self.runs[k, method]
-                if method in self._bases:
+                if method in bases:
                     yield from runs.short_runs(fresh, self._to_win(runs))
-                elif past:
+                elif past or (self.wide and not method.family.diagonal):
                     yield from runs.short_runs(self._nearest(runs)[-1:], passes=0)
                 else:
                     yield from runs.short_runs(self._nearest(runs), self._to_win(runs))
-                if k > 1 and runs.best.mixture.covariances.size > MOST_NUMBERS_A_STEP:
-                    runs.trials = [Trial(runs.check, [replace(runs.best.run.step, iteration=0)])]
+                if k > 1 and k * self.points.columns**2 > MOST_NUMBERS_A_STEP:
+                    del runs.trials[1:]
+                    runs.best.run.park()
                 if not runs.best.diagnosis.flaw and _bic(runs) < self._lowest_bic:
                     self._lowest_bic, best_k = _bic(runs), k
                 yield k, method
@@ -57,16 +69,15 @@ class Grid:
         runs, (k, method) = self.runs[cell], cell
         if runs.effort.patience:
             starts = [other.best.mixture for other in self._leaders(k)[:1] if other is not runs]
-            if k + 1 in self.ks:
+            if (k + 1, method) in self.runs and not self.wide:
                 starts += islice(self._moves(self.runs[k + 1, method]).shrunk(), 1)
             yield from runs.attempt([*starts, *islice(runs.starts, 1)])
 
-    def _fresh_starts(self, k: int, past: bool) -> list[Mixture]:
-        """The best fit at K - 1 with a component split, and the first restarts of the richest base family."""
-        runs = self.runs[k, max(self._bases, key=self._richness)]
+    def _fresh_starts(self, runs: MultiStart, leader: MultiStart | None, past: bool) -> list[Mixture]:
+        """The first restarts of the richest base family, and the best fit at K - 1 with a component split."""
         starts = list(islice(runs.starts, min(runs.effort.restarts, 1 + (self.points.columns > 1 and not past))))
-        if k - 1 in self.ks and runs.effort.patience:
-            starts += islice(self._moves(self._leaders(k - 1)[0]).grown(), 1 + (len(self.methods) == 1))
+        if leader is not None and runs.effort.patience:
+            starts += islice(self._moves(leader).grown(), 1 + (len(self.methods) == 1))
         return starts
 
     def _to_win(self, runs: MultiStart) -> float:
@@ -81,7 +92,7 @@ class Grid:
 
     def _leaders(self, k: int) -> list[MultiStart]:
         """The cells at one K that have a fit: the sound ones first, and then by BIC."""
-        fitted = [runs for method in self.methods if (runs := self.runs[k, method]).trials]
+        fitted = [runs for method in self.methods if (runs := self.runs.get((k, method))) and runs.trials]
         return sorted(fitted, key=lambda runs: (runs.best.diagnosis.flaw is not None, _bic(runs)))
 
     def _richness(self, method: Method) -> int:

@@ -10,6 +10,7 @@ from gmmviz.language import _
 from gmmviz.model.diagnostics.degeneracy import GROUP_ROWS, DegeneracyCheck
 from gmmviz.model.edits import doubled
 from gmmviz.model.em import steps
+from gmmviz.model.gaussians import WIDE_COLUMNS
 from gmmviz.model.method import Method
 from gmmviz.model.mixture import Mixture
 from gmmviz.model.observations.points import Points
@@ -23,12 +24,14 @@ Cell = tuple[int, Method]
 
 # Kass and Raftery (1995) call a larger difference in BIC very strong evidence. Every model within it is finished.
 CONTENDING = 10.0
-# A search gains more where there are more parameters, so this many leaders are finished from farther behind.
+# A search gains more where the components have more parameters of their own, so
+# this many leaders are finished from farther behind.
 MOST_LEADERS = 4
 # Differences in log-likelihood: below the first two runs are at one optimum, and below the second is rounding error.
 SAME_OPTIMUM, ROUNDING = 0.01, 1e-6
 CATCH_UP_PASSES = 6
 LARGE_SAMPLE_ROWS = 50_000
+COSTLY_PRODUCTS = 10**7
 # A fit to a sample is expected to lose half a unit of log-likelihood per parameter there. This allows six times that.
 SAMPLE_LOSS = 3.0
 # The log-likelihood per row that a brief fit may yet gain by converging.
@@ -74,6 +77,11 @@ class Ranking:
         """The rows on which unfinished models are refined, so that each needs only one pass over a huge table."""
         return subsample(self.points, 1, self.seed, LARGE_SAMPLE_ROWS)
 
+    @property
+    def costly(self) -> bool:
+        """Whether the table is so long or wide that a pass should be spent only on a model that might win."""
+        return self.large_sample is not self.points or self.points.rows * self.points.columns**2 > COSTLY_PRODUCTS
+
     def adjusted(self, cell: Cell) -> float:
         """The score by which models are ranked."""
         return self.candidates[cell].scores[self.criterion] + self.candidates[cell].surcharge
@@ -93,8 +101,8 @@ class Ranking:
 
     def leaders(self) -> list[Cell]:
         """The models that a full search might bring to the front, likeliest first."""
-        k, method = best = self.best
-        reach = self.adjusted(best) + CONTENDING + method.n_parameters(k, self.points.columns)
+        (k, method), columns = self.best, self.points.columns
+        reach = self.adjusted((k, method)) + CONTENDING + k * (1 + columns + method.family.own_parameters(columns))
         return sorted((cell for cell in self.candidates if self.adjusted(cell) < reach), key=self.adjusted)
 
     def enter(self, cell: Cell, trial: Trial, *, final: bool = False) -> None:
@@ -102,6 +110,20 @@ class Ranking:
         old = self._trials.get(cell, trial)
         if trial.run.step is not self._scored_at.get(cell) and (old is trial or trial.score > old.score + ROUNDING):
             self._score(cell, trial, final=final)
+
+    def share_single_gaussian(self, method: Method) -> bool:
+        """Give a family the finished fit of one that is the same when K is 1, if there is any."""
+        for (k, other), twin in self.candidates.items() if is_plain(method) and not self.folds else ():
+            if (
+                k == 1
+                and twin.final
+                and other.family.contains(method.family, 1)
+                and method.family.contains(other.family, 1)
+            ):
+                self.candidates[1, method] = replace(twin, method=method)
+                self._trials[1, method] = Trial(self.check(method), twin.optimum.steps)
+                return True
+        return False
 
     def finish(self, cell: Cell) -> Iterator[None]:
         """Give a model the search that it would get alone. Its own run is kept if that converges to a better fit."""
@@ -142,8 +164,8 @@ class Ranking:
             if candidate.flaw is None and self._trials[cell].score < smaller.score - ROUNDING:
                 runs = MultiStart(self.check(method), k, self.seed)
                 runs.trials = [self._trials[cell]]
-                if not candidate.final and self.large_sample is not self.points and not smaller.run.step.floored:
-                    runs.trials = [_with_copies(smaller, k)]
+                if not candidate.final and self.costly and not smaller.run.step.floored:
+                    runs.trials = [with_copies(smaller, k)]
                 else:
                     thorough = candidate.final and self.points.rows <= LEAST_ROWS
                     yield from runs.match_smaller(smaller, *((2, SHORT_PASSES) if thorough else (0, CATCH_UP_PASSES)))
@@ -163,10 +185,13 @@ class Ranking:
         for cell, trial in list(self._trials.items()):
             if cell[0] <= best[0] + 1 and not self.candidates[cell].final:
                 needed = trial.score + (self.adjusted(cell) - limit) / 2
+                if self.points.columns > WIDE_COLUMNS and needed - trial.score > UNSETTLED * self.points.cells:
+                    continue
                 borrows = cell[0] == best[0] and self._may_match(cell[1], self._trials[best].mixture)
                 borrowed = [Trial(trial.check, self._trials[best].mixture)] if borrows else []
                 for each in (*borrowed, trial) if self._may_reach(cell, needed) else borrowed:
                     yield from each.advance(tolerance, each.run.passes + FAIR_PASSES, needed)
+                    each.save_memory()
                     self.enter(cell, each)
                     needed = max(needed, each.score)
 
@@ -216,7 +241,7 @@ class Ranking:
         self.candidates[cell] = Candidate(k, method, optimum, scores, optimum.flaw, final, surcharge)
 
 
-def _with_copies(trial: Trial, k: int) -> Trial:
+def with_copies(trial: Trial, k: int) -> Trial:
     """A run brought to K components by copying its heaviest. The likelihood is the same, so this takes no pass."""
     mixture = trial.mixture
     while mixture.k < k:

@@ -5,11 +5,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import takewhile
+from typing import NamedTuple
 
 from gmmviz.errors import InputError
 from gmmviz.language import _
+from gmmviz.model.covariance.families import Family
 from gmmviz.model.diagnostics.degeneracy import DegeneracyCheck
-from gmmviz.model.em import steps
+from gmmviz.model.em import Step, steps
 from gmmviz.model.method import Method
 from gmmviz.model.observations.points import MOST_COMPONENTS, Points
 from gmmviz.model.search.best_fit import paced
@@ -17,7 +19,7 @@ from gmmviz.model.search.multistart import ROUGH, Trial
 from gmmviz.model.search.subsample import subsample
 from gmmviz.model.selection.criteria import CRITERION_NAMES, deviance
 from gmmviz.model.selection.grid import Grid
-from gmmviz.model.selection.ranking import Candidate, Cell, Ranking, is_plain
+from gmmviz.model.selection.ranking import UNSETTLED, Candidate, Cell, Ranking, is_plain, with_copies
 
 CRITERIA = tuple(CRITERION_NAMES)
 # Kass and Raftery (1995) count a smaller difference in BIC as no evidence to speak of.
@@ -29,6 +31,8 @@ MOST_ALL_FINISHED = 20
 MOST_REVISITED = 12
 MOST_REPORTED = 8
 PASSES_ON_MORE_ROWS = 4
+# On a long table, the bound on a score may be looser by this share of its distance from the best.
+LOOSENESS = 0.1
 SURVEY_SHARE = 0.4
 
 
@@ -165,6 +169,15 @@ def _possible(points: Points, ks: Iterable[int]) -> list[int]:
     return sorted(k for k in wanted if k <= room)
 
 
+class _Scored(NamedTuple):
+    """A fit to the large sample, with its log-likelihood there and its figures on all the rows."""
+
+    k: int
+    family: Family
+    on_sample: float
+    step: Step
+
+
 class _Comparison:
     """The work of a sweep. The brief fits of a large table are made on a sample, but every score is for all rows."""
 
@@ -174,6 +187,8 @@ class _Comparison:
         self.grid = Grid(subsample(ranking.points, ks[-1], ranking.seed), ks, methods, ranking.seed, prune=prune)
         self._sample_check = cache(lambda method: DegeneracyCheck(ranking.large_sample, method))
         self._entered: dict[Cell, object] = {}
+        self._scored: list[_Scored] = []
+        self._lowest_on_sample = math.inf
 
     def run(self) -> Iterator[object]:
         ranking, cells = self.ranking, list(self.grid.runs)
@@ -224,15 +239,37 @@ class _Comparison:
 
     def _enter(self, cell: Cell) -> Iterator[None]:
         """Pass a model's brief fit to the ranking. That of a sample first has a few iterations on more of the rows."""
-        trial, ranking, method = self.grid.runs[cell].best, self.ranking, cell[1]
-        if self._entered.get(cell) is not trial.run.step:
-            self._entered[cell] = trial.run.step
-            if self.grid.points is not ranking.points:
-                rows = ranking.points if cell[0] == 1 else ranking.large_sample
-                trial = Trial(
-                    ranking.check(method) if rows is ranking.points else self._sample_check(method), trial.mixture
-                )
-                yield from trial.advance(ROUGH, PASSES_ON_MORE_ROWS)
-                if rows is not ranking.points:
-                    trial = Trial(ranking.check(method), [next(steps(ranking.points, trial.mixture, method))])
-            ranking.enter(cell, trial)
+        trial, ranking, (k, method) = self.grid.runs[cell].best, self.ranking, cell
+        if self._entered.get(cell) is trial.run.step:
+            return
+        self._entered[cell] = trial.run.step
+        if k == 1 and ranking.share_single_gaussian(method):
+            return
+        if self.grid.points is not ranking.points:
+            rows = ranking.points if k == 1 else ranking.large_sample
+            trial = Trial(
+                ranking.check(method) if rows is ranking.points else self._sample_check(method), trial.mixture
+            )
+            yield from trial.advance(ROUGH, PASSES_ON_MORE_ROWS)
+            if rows is not ranking.points:
+                trial = self._on_all_rows(cell, trial.run.step)
+        ranking.enter(cell, trial)
+
+    def _on_all_rows(self, cell: Cell, step: Step) -> Trial:
+        """A fit to the large sample, scored on all the rows.
+
+        To save that pass, a model that is far behind takes the fit of a simpler one that is nearly as likely.
+        """
+        (k, method), points, check = cell, self.ranking.points, self.ranking.check(cell[1])
+        if not self.plain:
+            return Trial(check, [next(steps(points, step.mixture, method))])
+        bic = self.grid.runs[cell].penalty - 2 * step.objective
+        behind, self._lowest_on_sample = bic - self._lowest_on_sample, min(bic, self._lowest_on_sample)
+        if self.grid.prune and behind > 4 * UNSETTLED * points.total:
+            simpler = (each for each in self._scored if each.k <= k and method.family.contains(each.family, each.k))
+            nearest = max(simpler, key=lambda each: each.on_sample, default=None)
+            if nearest and 2 * (step.objective - nearest.on_sample) < LOOSENESS * behind:
+                return with_copies(Trial(check, [nearest.step]), k)
+        scored = Step(0, step.mixture, total := points.log_likelihood(step.mixture), total)
+        self._scored += [] if step.floored else [_Scored(k, method.family, step.objective, scored)]
+        return Trial(check, [scored])
