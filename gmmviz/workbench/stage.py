@@ -40,7 +40,7 @@ class Painter:
         self._value: BackgroundValue[Picture] = BackgroundValue(executor)
         self._caches: dict[str, Cache] = {}
         self._state: object = None
-        self._requested_at = 0.0
+        self._rested_from = 0.0
 
     @property
     def busy(self) -> bool:
@@ -49,7 +49,9 @@ class Painter:
     def poll(self) -> bool:
         """Whether a new picture has arrived."""
         if arrived := self._value.poll():
-            self.picture = self._value.value
+            old, self.picture = self.picture, self._value.value
+            if old is not None and self.picture is not None and old.frames != self.picture.frames:
+                self._rested_from = time.monotonic()  # the window paints first, or the two would share Python's lock
         return arrived
 
     def request(self, document: Document, theme: Theme, focus: Focus, gliding: Mixture | None) -> None:
@@ -70,9 +72,9 @@ class Painter:
             gliding,
         )
         last = self.picture if state == self._state else None
-        if state == self._state and not (last and last.unfinished and now - self._requested_at > REDRAW_SECONDS):
+        if state == self._state and not (last and last.unfinished and now - self._rested_from > REDRAW_SECONDS):
             return
-        self._state, self._requested_at = state, now
+        self._state, self._rested_from = state, now
         caches = self._caches = {view: self._caches.get(view) or Cache() for view in viewports}
 
         def draw() -> Picture:
