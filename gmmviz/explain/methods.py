@@ -230,7 +230,7 @@ def _outcome(fit: Fit, record: Record) -> Iterator[str]:
             )
         yield ended.format(count=count)
         if record.searched and not (fit.method.hard or fit.method.variational):
-            yield _("An accelerated step (SQUAREM) counts as one iteration.")
+            yield _("An accelerated step (quasi-Newton) counts as one iteration.")
     yield _(
         "The log-likelihood is {log_likelihood:.2f} with {parameters:,} free parameters, giving BIC {bic:.2f} and "
         "AIC {aic:.2f} (lower is better)."

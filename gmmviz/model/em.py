@@ -69,41 +69,30 @@ def steps(
     *,
     tolerance: float = TOLERANCE,
     first_iteration: int = 0,
-    hurry: bool = False,
-    any_start: bool = False,
 ) -> Iterator[Step]:
     """The start, then each iteration until one has converged. With `tolerance` 0 none does.
 
     The start gains or loses a noise component to match the method. The objective never falls, except on the first
-    step from a start that the method's family or the floor does not allow, or from `any_start` at all.
+    step from a start that the method's family or the floor does not allow.
 
-    With measurement errors EM can crawl, so a run that has to converge goes on by `scoring` after its first iterations,
-    or at once if it is to `hurry`.
+    With measurement errors EM can crawl, so a run that has to converge goes on by `scoring` after its first iterations.
     """
-    _check(points, start, method)
-    start = with_noise_as(method, start, points)
-    start = k_means_start(points, start) if method.k_means else start
-    state = State(start, expect(points, start, method))
-    yield (step := _step(points, method, first_iteration, state, converged=False))
+    state = first_state(points, start, method)
+    yield (step := step_of(points, method, first_iteration, state))
 
     gains: list[float] = []  # the last three, per row
     pruning = Pruning(points, method) if method.variational else None
-    scoring = can_score(points, method) and (hurry or tolerance > 0)
+    scoring = can_score(points, method) and tolerance > 0
     while not step.converged:
         old = state
         mixture, floored = maximise(points, old.statistics, old.mixture, method)  # M-step
-        if (
-            scoring
-            and (hurry or step.iteration >= TEXTBOOK_ITERATIONS)
-            and (longer := scoring_step(points, method, old, mixture))
-        ):
+        if scoring and step.iteration >= TEXTBOOK_ITERATIONS and (longer := scoring_step(points, method, old, mixture)):
             state = longer
         else:
             state = State(mixture, expect(points, mixture, method), floored)  # E-step
 
-        least = step.objective - ROUNDING * (points.total + 0.01 * abs(step.objective))
-        if state.statistics.objective < least and not (any_start and old.mixture is start):
-            state = backtrack(points, method, old.mixture, state, least, from_start=old.mixture is start)
+        if state.statistics.objective < (least := least_objective(points, step)):
+            state = backtrack(points, method, old.mixture, state, least, from_start=step.iteration == first_iteration)
 
         gain = (state.statistics.objective - step.objective) / points.total  # converged?
         gains = [*gains[-2:], gain] if state.statistics.objective >= least else []
@@ -113,8 +102,7 @@ def steps(
             if merged := pruning.try_merge(old, state, gain, converged):
                 state, gains = merged, []
             converged = converged and pruning.finished
-        del old
-        yield (step := _step(points, method, step.iteration + 1, state, converged and tolerance > 0))
+        yield (step := step_of(points, method, step.iteration + 1, state, converged and tolerance > 0))
 
 
 def _has_converged(gains: list[float], tolerance: float) -> bool:
@@ -133,16 +121,25 @@ def _has_converged(gains: list[float], tolerance: float) -> bool:
     return gains[2] < tolerance * (1 - rate)
 
 
-def _step(points: Points, method: Method, iteration: int, state: State, converged: bool) -> Step:
+def step_of(points: Points, method: Method, iteration: int, state: State, converged: bool = False) -> Step:
     mixture, statistics, floored = state
     squares = distortion(points, mixture, statistics.objective) if method.k_means else None
     return Step(iteration, mixture, statistics.log_likelihood, statistics.objective, converged, floored, squares)
 
 
-def _check(points: Points, start: Mixture, method: Method) -> None:
+def least_objective(points: Points, step: Step) -> float:
+    """An objective below this is a fall from `step`, and not rounding error."""
+    return step.objective - ROUNDING * (points.total + 0.01 * abs(step.objective))
+
+
+def first_state(points: Points, start: Mixture, method: Method) -> State:
+    """The start, checked and made to suit the method, with its E-step."""
     require_columns(points.values, start.columns)
     if method.locks and (last := max(method.locks)[0]) >= start.k:
         message = _("Component {number} is locked, but there are only {k} components.")
         raise InputError(message.format(number=last + 1, k=start.k))
-    if any(max(columns) >= start.columns for columns in locked_coordinates(method.locks).values()):
+    if method.locks and any(max(columns) >= start.columns for columns in locked_coordinates(method.locks).values()):
         raise InputError(_("A mean is locked in a column that the model does not have."))
+    start = with_noise_as(method, start, points)
+    start = k_means_start(points, start) if method.k_means else start
+    return State(start, expect(points, start, method))

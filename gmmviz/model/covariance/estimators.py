@@ -28,7 +28,7 @@ def separate(code: str, counts: Floats, own: Floats, floor: Floats, present: Fac
 
 
 def pooled(code: str, counts: Floats, own: Floats, floor: Floats, present: Factors) -> Estimate:
-    factors, bound = floored(_weighted_sum(counts / sum(counts.tolist()), own), floor)
+    factors, bound = floored(_weighted_sum(counts, own, sum(counts.tolist())), floor)
     log_dets = factors.log_det_whitening.repeat(len(counts))
     return Factors(factors.packed_covariances, factors.packed_whitening, log_dets), bound.repeat(len(counts))
 
@@ -36,8 +36,8 @@ def pooled(code: str, counts: Floats, own: Floats, floor: Floats, present: Facto
 def proportional(code: str, counts: Floats, own: Floats, floor: Floats, present: Factors) -> Estimate:
     """One matrix times a volume each: the best matrix given the volumes, then the best volumes given the matrix."""
     volumes = present.volumes
-    shared, _ = floored(_weighted_sum(counts / volumes * (min(volumes.tolist()) / sum(counts.tolist())), own), floor)
-    precision = shared.precisions[0]
+    shared, _ = floored(_weighted_sum(counts / volumes, own, sum(counts.tolist()) / min(volumes.tolist())), floor)
+    precision = shared.packed_whitening[0].T @ shared.packed_whitening[0]
     volumes = own.reshape(len(own), -1) @ precision.ravel() / len(floor)
     least = precision.diagonal() @ floor  # bounds the largest eigenvalue, so most steps need not find it
     if min(volumes.tolist()) <= least * ON_FLOOR:
@@ -102,9 +102,10 @@ def _on_floor(variances: Floats, least: Floats) -> Booleans:
     return np.logical_or.reduce(variances <= least * ON_FLOOR, axis=1)
 
 
-def _weighted_sum(weights: Floats, matrices: Floats) -> Floats:
-    total = (weights @ matrices.reshape(len(weights), -1)).reshape(1, *matrices.shape[1:])
-    return (total + total.mT) * 0.5
+def _weighted_sum(weights: Floats, matrices: Floats, total: float = 1.0) -> Floats:
+    pooled = np.zeros((1, *matrices.shape[1:]))
+    load_or_interpret("families", len(pooled[0])).pool(weights, np.ascontiguousarray(matrices), total, pooled)
+    return pooled
 
 
 def _common_axes(factors: Factors) -> Floats:

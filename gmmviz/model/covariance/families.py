@@ -65,11 +65,13 @@ class Family:
         """
         if covariances.shape[1] < len(floor) and not self.diagonal:
             covariances = unpacked(covariances, len(counts))
+        estimator = estimators.axis_aligned if len(floor) == 1 else self.estimator
         if present is None:
-            present = Factors.of_variances(np.ones((len(counts), len(floor))))
+            ones = np.ones((len(counts), 1, len(floor)))
+            present = Factors(ones, ones, np.zeros(len(counts)))
             for _round in range(ROUNDS_FROM_NOTHING if self.code in ITERATIVE else 0):
-                present, _bound = self.estimator(self.code, counts, covariances, floor, present)
-        return self.estimator(self.code, counts, covariances, floor, present)
+                present, _bound = estimator(self.code, counts, covariances, floor, present)
+        return estimator(self.code, counts, covariances, floor, present)
 
 
 FAMILIES = {

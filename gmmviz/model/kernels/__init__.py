@@ -9,8 +9,8 @@ from functools import cache
 from types import SimpleNamespace
 from typing import Any
 
-# What a table of exact rows needs, to be fitted and drawn.
-ESSENTIAL = ("complete", "factors", "families", "extrapolation", "raster")
+# What a table of exact rows needs, to be fitted and drawn. If the last is in the cache, all are taken to be.
+ESSENTIAL = ("factors", "families", "extrapolation", "raster", "complete")
 # The largest table that is fitted without them.
 SMALL_ROWS, SMALL_COLUMNS = 5000, 16
 
@@ -39,8 +39,9 @@ def _imported(name: str) -> Any:
 
 @cache
 def _compilation() -> Any:
-    for name in ESSENTIAL:
-        _imported(name)
+    if not _imported(ESSENTIAL[-1]).score.overloads:
+        for name in ESSENTIAL:
+            _imported(name)
     return _imported("jit").Compilation(f"from {__name__} import ESSENTIAL, load; list(map(load, ESSENTIAL))")
 
 

@@ -22,17 +22,18 @@ LEAST_COLUMNS_TO_SHARE = 8
 
 @compiled()
 def _tile_rows(rows: int, columns: int) -> int:
-    return min(512 if columns < 4 else 256, (rows + 8) // 8 * 8)
+    return min(768 if columns < 3 else 256, (rows + 8) // 8 * 8)
 
 
 @compiled()
 def _exp(x: float) -> float:
-    """exp(x) for -700 <= x <= 0, to 1e-14 or better. Unlike the C library's, it vectorises."""
+    """exp(x) for -700 <= x <= 0, to about 1e-14. Unlike the C library's, it vectorises."""
     halvings = np.floor(x * 1.4426950408889634 + 0.5)
     r = x - halvings * 0.6931471805599453
-    high = 1 / 5040 + r * (1 / 40320 + r * (1 / 362880 + r * (1 / 3628800 + r * (1 / 39916800 + r / 479001600))))
+    high = 1 / 5040 + r * (1 / 40320 + r * (1 / 362880 + r * (1 / 3628800 + r / 39916800)))
     series = 1 + r * (1 + r * (1 / 2 + r * (1 / 6 + r * (1 / 24 + r * (1 / 120 + r * (1 / 720 + r * high))))))
-    return series * np.int64((np.int64(np.int32(halvings)) + 1023) << 52).view(np.float64)
+    # Adding 2^52 + 1023 leaves the exponent of 2^halvings in the lowest bits.
+    return series * np.int64(np.float64(halvings + (2.0**52 + 1023)).view(np.int64) << 52).view(np.float64)
 
 
 @compiled()

@@ -1,4 +1,4 @@
-"""The arithmetic of a SQUAREM step, on the priors, means and packed covariances of three successive mixtures."""
+"""The arithmetic of a quasi-Newton step. A vector holds a mixture's priors, means and packed covariances end to end."""
 
 import math
 
@@ -9,67 +9,109 @@ from gmmviz.arrays import Floats
 from gmmviz.model.kernels.jit import compiled, filled, given
 
 
-@compiled(filled(2), types.int64, types.int64, given(3))
-def step_length(path: Floats, terms: int, components: int, whitening: Floats) -> float:
-    """The size of the first step over that of the second's difference from it. Those two replace the last two lines.
+@compiled(given(2), types.int64, types.int64, given(3), filled(2))
+def gradient(pair: Floats, terms: int, components: int, whitening: Floats, now: Floats) -> None:
+    """Fill `now` with the parameters, the gradient of the log-likelihood per row, and EM's step.
 
-    Each line of `path` holds one mixture's parameters end to end. Sizes are in the Fisher metric of the last, whose
-    `whitening` is packed as the covariances are, so they are the same in any units.
+    `pair` has the parameters before and after an M-step. The gradient is that step times the information of complete
+    data. `whitening` belongs to the first, and is packed as the covariances are.
     """
     matrices, lines, columns = whitening.shape
-    priors, sizes, half = path[2, :terms].copy(), np.zeros(3), np.empty(columns)
-    for i in range(path.shape[1]):
-        path[1, i], path[2, i] = path[1, i] - path[0, i], (path[2, i] - path[1, i]) - (path[1, i] - path[0, i])
-    for at in range(1, 3):
-        reshaped = 0.0
-        for k in range(terms):
-            sizes[at] += path[at, k] ** 2 / (priors[k] + 1e-300)
-        for k in range(components):
-            white, moved = whitening[min(k, matrices - 1)], 0.0
-            mean = path[at, terms + k * columns :]
-            covariance = path[at, terms + components * columns + k * lines * columns :]
-            reshaped *= k >= matrices
+    precision, product = np.empty((lines, columns)), np.empty(columns)
+    for i in range(pair.shape[1]):
+        now[0, i], now[2, i] = pair[0, i], pair[1, i] - pair[0, i]
+        now[1, i] = now[2, i] / (pair[0, i] + 1e-300) if i < terms else 0.0
+    for k in range(components):
+        mean, matrix = terms + k * columns, terms + components * columns + min(k, matrices - 1) * lines * columns
+        weight, white = pair[1, k], whitening[min(k, matrices - 1)]
+        if lines == 1:
             for i in range(columns):
-                if lines == 1:
-                    moved += (white[0, i] * mean[i]) ** 2
-                    reshaped += (white[0, i] ** 2 * covariance[i]) ** 2 if k < matrices else 0.0
-                    continue
+                inverse, shift = white[0, i] ** 2, now[2, mean + i]
+                now[1, mean + i] = weight * inverse * shift
+                now[1, matrix + i] += weight / 2 * inverse * (now[2, matrix + i] + shift * shift) * inverse
+            continue
+        for i in range(columns if k < matrices else 0):
+            for j in range(i + 1):
                 total = 0.0
-                for j in range(i + 1):
-                    total += white[i, j] * mean[j]
-                moved += total * total
-                for j in range(i + 1 if k < matrices else 0):  # line i of W times the change, and then of that times W'
-                    total, line = 0.0, covariance[j * columns :]
-                    for m in range(i + 1):
-                        total += white[i, m] * line[m]
-                    half[j], total = total, 0.0
-                    for m in range(j + 1):
-                        total += half[m] * white[j, m]
-                    reshaped += total * total * (1 if i == j else 2)
-            sizes[at] += priors[k] * (moved + reshaped / 2)
-    return math.sqrt(sizes[1] / sizes[2]) if sizes[2] > 0 else 0.0
+                for m in range(i, columns):
+                    total += white[m, i] * white[m, j]
+                precision[i, j] = precision[j, i] = total
+        for i in range(columns):
+            pull = 0.0
+            for j in range(columns):
+                pull += precision[i, j] * now[2, mean + j]
+            now[1, mean + i] = weight * pull
+            for j in range(columns):
+                total, line = pull * now[2, mean + j], now[2, matrix + j * columns :]
+                for m in range(columns):
+                    total += precision[i, m] * line[m]
+                product[j] = total
+            for j in range(columns):
+                total = 0.0
+                for m in range(columns):
+                    total += product[m] * precision[j, m]
+                now[1, matrix + i * columns + j] += weight / 2 * total
 
 
-@compiled(given(2), types.float64, types.int64, filled(1), filled(3))
-def extrapolate(path: Floats, length: float, terms: int, ahead: Floats, spare: Floats) -> bool:
-    """Fill `ahead` with the parameters `length` along the `path` that `step_length` left.
+@compiled(given(2), filled(2), filled(3), types.int64, filled(1))
+def direction(now: Floats, before: Floats, changes: Floats, count: int, step: Floats) -> tuple[int, float]:
+    """Fill in the L-BFGS `step`, with EM's step in place of the first inverse Hessian times the gradient.
 
-    Returns False if a weight, or a variance in any direction, would fall below a tenth of the last mixture's. `spare`
-    is working space in the shape of the covariances.
+    `changes` is a ring of the last differences between `before` and `now`, of which there have been `count`, or -1 if
+    there is no `before`. Returns the new count, which is 0 where the likelihood is not concave, and the step's slope.
+    """
+    size, room, slope, curvature = len(step), len(changes), 0.0, 0.0
+    newest, rest = changes[max(count, 0) % room], np.empty(size)
+    for i in range(size):
+        newest[0, i], newest[1, i], newest[2, i] = (
+            now[0, i] - before[0, i],
+            before[1, i] - now[1, i],
+            before[2, i] - now[2, i],
+        )
+        before[0, i], before[1, i], before[2, i] = now[0, i], now[1, i], now[2, i]
+        curvature += newest[0, i] * newest[1, i]
+        rest[i], step[i] = now[1, i], now[2, i]
+    count = count + 1 if count >= 0 and curvature > 0 else 0
+    amounts, curvatures = np.zeros(room), np.zeros(room)
+    for at in range(count - 1, max(count - room, 0) - 1, -1):
+        change, amount, curvature = changes[at % room], 0.0, 0.0
+        for i in range(size):
+            amount, curvature = amount + change[0, i] * rest[i], curvature + change[0, i] * change[1, i]
+        amount = amount / max(curvature, 1e-300)
+        amounts[at % room], curvatures[at % room] = amount, max(curvature, 1e-300)
+        for i in range(size):
+            rest[i], step[i] = rest[i] - amount * change[1, i], step[i] - amount * change[2, i]
+    for at in range(max(count - room, 0), count):
+        change, amount = changes[at % room], 0.0
+        for i in range(size):
+            amount += change[1, i] * step[i]
+        amount = amounts[at % room] - amount / curvatures[at % room]
+        for i in range(size):
+            step[i] += amount * change[0, i]
+    for i in range(size):
+        slope += now[1, i] * step[i]
+    return count, slope
+
+
+@compiled(given(1), given(1), types.float64, types.float64, types.int64, filled(1), filled(3))
+def extrapolate(
+    start: Floats, step: Floats, length: float, least: float, terms: int, ahead: Floats, spare: Floats
+) -> bool:
+    """Fill `ahead` with `start` + `length` × `step`. `spare` is working space in the shape of the covariances.
+
+    Returns False if a weight, or a variance in any direction, would fall below the share `least` of what it was.
     """
     matrices, lines, columns = spare.shape
-    margins, first = spare.reshape(spare.size), len(ahead) - spare.size
+    first = len(ahead) - spare.size
     for i in range(len(ahead)):
-        ahead[i] = path[0, i] + 2 * length * path[1, i] + length**2 * path[2, i]
-        margin = ahead[i] - 0.1 * (path[0, i] + 2 * path[1, i] + path[2, i])
-        if i >= first:
-            margins[i - first] = margin
-        if margin < 0 and (i < terms or (i >= first and lines == 1)):
+        ahead[i] = start[i] + length * step[i]
+        if ahead[i] < least * start[i] and (i < terms or (i >= first and lines == 1)):
             return False
     for k in range(matrices if lines > 1 else 0):  # the margin has a Cholesky factor only if it is positive definite
         for i in range(columns):
             for j in range(i + 1):
-                left = spare[k, i, j]
+                place = first + (k * columns + i) * columns + j
+                left = ahead[place] - least * start[place]
                 for m in range(j):
                     left -= spare[k, i, m] * spare[k, j, m]
                 if i == j and left <= 0:

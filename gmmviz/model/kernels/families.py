@@ -67,6 +67,17 @@ def share_variances(
     return sound
 
 
+@compiled(given(1), given(3), types.float64, filled(3))
+def pool(weights: Floats, matrices: Floats, total: float, pooled: Floats) -> None:
+    """Fill in the zeroed `pooled`, (1, D, D), with the weighted sum of symmetric `matrices` over `total`."""
+    for i in range(matrices.shape[1]):
+        for k in range(len(weights)):
+            for j in range(i + 1):
+                pooled[0, i, j] += weights[k] / total * matrices[k, i, j]
+        for j in range(i):
+            pooled[0, j, i] = pooled[0, i, j]
+
+
 @compiled(given(3), given(3), given(3), given(1), types.float64, filled(2), filled(2))
 def project(
     axes: Floats, turned: Floats, own: Floats, floor: Floats, least_share: float, spreads: Floats, least: Floats

@@ -15,7 +15,8 @@ Result = TypeVar("Result")
 MOST_THREADS = 8
 MOST_BLOCKS = 32
 # In nanoseconds, roughly: a block must be worth more than starting a thread.
-LEAST_BLOCK_COST = 300_000
+LEAST_BLOCK_COST = 500_000
+LEAST_BLOCK_ROWS = 256
 MOST_PARTIAL_SUMS = 2**23
 
 
@@ -61,10 +62,10 @@ def thread_count() -> int:
 
 def blocks_of(rows: int, cost_per_row: int, numbers_per_block: int = 1) -> list[slice]:
     """Equal blocks. Their edges depend on the job alone, so sums do not depend on the number of threads."""
-    if rows * cost_per_row < 2 * LEAST_BLOCK_COST or rows < 512:
+    if rows * cost_per_row < 2 * LEAST_BLOCK_COST:
         return [slice(None)]
     room = max(MOST_PARTIAL_SUMS // numbers_per_block, 2)
-    count = min(rows * cost_per_row // LEAST_BLOCK_COST, MOST_BLOCKS, room, rows // 256)
+    count = min(rows * cost_per_row // LEAST_BLOCK_COST, MOST_BLOCKS, room, rows // LEAST_BLOCK_ROWS)
     count = max(count - count % 2, 1)
     return [slice(rows * block // count, rows * (block + 1) // count) for block in range(count)]
 

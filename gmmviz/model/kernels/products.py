@@ -1,7 +1,8 @@
 """The two matrix products of a pass, on a tile `x` of `n` rows laid out columns by rows.
 
 Both are triangular. Columns go four at a time, which spares loads and stores, after the first D mod 4 have gone singly.
-`work` has D + 4 lines: the offsets from a mean, and then the four being worked on.
+Two columns, the commonest case, go in one loop. `work` has D + 4 lines: the offsets from a mean, and then the four
+being worked on.
 """
 
 import numpy as np
@@ -11,6 +12,7 @@ from gmmviz.model.kernels.jit import compiled
 
 # The squared distance between two means beyond which `shift_distances` would lose more than four digits.
 FAR_APART = 1e4
+ROOT_HALF = 0.5**0.5
 
 
 @compiled()
@@ -27,6 +29,18 @@ def subtract_distances(
 ) -> None:
     """Take half of each row's squared Mahalanobis distance from `log_joint`. `whitening` is lower triangular."""
     columns = len(mean)
+    if columns == 2 and not diagonal:
+        m0, m1, a0, b0, b1 = (
+            mean[0],
+            mean[1],
+            ROOT_HALF * whitening[0, 0],
+            ROOT_HALF * whitening[1, 0],
+            ROOT_HALF * whitening[1, 1],
+        )
+        for b in range(n):
+            t, u = x[0, b] - m0, x[1, b] - m1
+            log_joint[b] -= (a0 * t) ** 2 + (b0 * t + b1 * u) ** 2
+        return
     for i in range(columns if diagonal else columns % 4):
         centre, scale = mean[i], whitening[min(i, len(whitening) - 1), i]
         if diagonal or i == 0:
@@ -103,6 +117,15 @@ def shift_distances(
 def add_moments(x: Floats, n: int, weights: Floats, origin: Floats, diagonal: bool, work: Floats, sums: Floats) -> None:
     """Add weighted offsets from `origin` to the last line of `sums`, and their products to its lower triangle."""
     columns, last = len(origin), len(sums) - 1
+    if columns == 2 and not diagonal:
+        m0, m1, a, c, aa, ac, cc = origin[0], origin[1], 0.0, 0.0, 0.0, 0.0, 0.0
+        for b in range(n):
+            t, u = x[0, b] - m0, x[1, b] - m1
+            v, w = t * weights[b], u * weights[b]
+            a, c, aa, ac, cc = a + v, c + w, aa + v * t, ac + v * u, cc + w * u
+        for i, j, total in ((2, 0, a), (2, 1, c), (0, 0, aa), (1, 0, ac), (1, 1, cc)):
+            sums[i, j] += total
+        return
     for i in range(columns if diagonal else columns % 4):
         centre, first, second = origin[i], 0.0, 0.0
         for b in range(n):

@@ -7,7 +7,7 @@ import numpy as np
 
 from gmmviz.arrays import Booleans, Floats, Integers
 from gmmviz.model.gaussians import Factors, Gaussians
-from gmmviz.model.kernels.parallel import blocks_of
+from gmmviz.model.kernels.parallel import LEAST_BLOCK_ROWS, blocks_of
 from gmmviz.model.observations.spread import Spread
 
 
@@ -109,6 +109,8 @@ class Observations(ABC):
     def blocks(self, gaussians: Gaussians) -> list[slice]:
         """The blocks of one pass."""
         rows, columns = self.values.shape
+        if rows < 2 * LEAST_BLOCK_ROWS:
+            return [slice(None)]
         return blocks_of(rows, self.cost_ratio * gaussians.cost_per_row, gaussians.means.size * columns)
 
     def spread(self, weights: Floats | None) -> Spread:

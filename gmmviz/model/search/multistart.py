@@ -13,13 +13,13 @@ from gmmviz.model.gaussians import WIDE_COLUMNS
 from gmmviz.model.mixture import Mixture
 from gmmviz.model.search.held import exchanges, matched_to, with_held
 from gmmviz.model.search.restarts import varied_starts
+from gmmviz.model.search.runs import MOST_NUMBERS_A_STEP, Run, least_gain
 from gmmviz.model.search.split_merge import SplitMerge
-from gmmviz.model.search.squarem import MOST_NUMBERS_A_STEP, SquaremRun
 from gmmviz.model.selection.criteria import information
 from gmmviz.model.variations.noise import with_noise_as
 
-# Tolerances, in log-likelihood per row: enough to rank runs, to tell optima apart, and to report.
-ROUGH, FAIR, FINE = 2e-4, 1e-5, 1e-8
+# Tolerances, in log-likelihood per row: enough to rank runs, and to tell optima apart.
+ROUGH, FAIR = 2e-4, 1e-5
 SHORT_PASSES, ROUGH_PASSES, FAIR_PASSES = 20, 40, 120
 # Restarts end once this many have reached the best optimum. If yet more runs have, a few failed moves end the search.
 AGREEING_RESTARTS, AGREEING_RUNS, LEAST_MOVES = 4, 6, 4
@@ -29,7 +29,7 @@ FINALISTS = 4
 DENSITY_COMPONENTS = 30
 # In nanoseconds, roughly. Effort is set from these and never from a clock, so that a seed always gives one result.
 PASS_OVERHEAD = 100_000
-POLISH_COST = 20e9
+POLISH_COST = 4e9
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,6 @@ class Effort:
     patience: int  # split-and-merge moves in a row that may fail
     optima: int  # how many are listed
     passes: int  # the most for one run
-    tolerance: float  # of the best run's convergence
 
     @classmethod
     def of(cls, check: DegeneracyCheck, k: int) -> "Effort":
@@ -54,13 +53,12 @@ class Effort:
         # With too few rows for its components EM stops where it starts, and one fit is as arbitrary as another.
         needed = check.needed if k < DENSITY_COMPONENTS else 2 * (columns + 1)
         if k == 1 or (rows < k * needed and cost > 2e6):
-            return cls(1, 0, 1, passes, FINE)
+            return cls(1, 0, 1, passes)
         return cls(
             int(np.clip(1.5e6 / cost, 1 + (cost < 2e7 and k < 12), min(4 * columns, 12))),
             int(np.clip(2.5e6 / cost, 6 if cost < 2e7 else 2, min(4 + 4 * columns, 12))),
             int(np.clip(1e6 / cost, 1, 6)),
             passes,
-            FINE if cost < 3e5 else 20 * FINE,
         )
 
 
@@ -68,7 +66,7 @@ class Trial:
     """A run, what is wrong with where it has got to, and how many runs have ended there."""
 
     def __init__(self, check: DegeneracyCheck, start: Mixture | Sequence[Step], times: int = 1) -> None:
-        self.check, self.run, self.times = check, SquaremRun(check.points, start, check.method), times
+        self.check, self.run, self.times = check, Run(check.points, start, check.method), times
         self._examined: tuple[Step, Diagnosis, float] | None = None
 
     def _examine(self) -> tuple[Step, Diagnosis, float]:
@@ -92,8 +90,12 @@ class Trial:
         return self._examine()[2]
 
     def advance(self, tolerance: float, passes: int, rival: float = -np.inf) -> Iterator[None]:
-        """As `SquaremRun.advance`, with a tolerance per row."""
+        """As `Run.advance`, with a tolerance per row."""
         return self.run.advance(tolerance * self.check.points.total, passes, rival)
+
+    def converge(self, passes: int) -> Iterator[None]:
+        """Go on to the optimum, with digits to spare, or for `passes` more."""
+        return self.run.converge(least_gain(self.check.points) / 1000, self.run.passes + passes)
 
     def save_memory(self) -> None:
         """On a table of many columns, keep only the last step, since a search holds many runs."""
@@ -207,7 +209,7 @@ class MultiStart:
         for trial in leaders:
             yield from trial.advance(FAIR, FAIR_PASSES, self.best.score if self.trials else -np.inf)
             self._enter(trial)
-        yield from self.best.advance(self.effort.tolerance, self.effort.passes)
+        yield from self.best.converge(self.effort.passes)
         self.trials += others
 
     def list_optima(self) -> Iterator[None]:

@@ -15,7 +15,7 @@ from gmmviz.model.observations.points import MOST_COLUMNS, Points
 from gmmviz.model.observations.spread import Spread
 from gmmviz.model.search.directions import AXES, leading_coordinates
 from gmmviz.model.search.remembering import remembered
-from gmmviz.model.search.squarem import SquaremRun
+from gmmviz.model.search.runs import Run
 from gmmviz.model.search.starts import from_groups, make_start
 
 # k-means on decorrelated columns, which sees groups that differ across a strong common trend.
@@ -53,7 +53,7 @@ def _from_leading_axes(points: Points, k: int, method: Method, seed: int) -> Ite
     """In very many columns EM can hardly move a row, so each start is the best of a few fits along the longest axes."""
     few, simpler = _leading(points, max(AXES, 2 * k)), Method("diag" if method.family.diagonal else "tied")
     starts = varied_starts(few, k, simpler, seed) if few.distinct_rows(k) == k else iter(())
-    while runs := [SquaremRun(few, start, simpler) for start in islice(starts, FITS_A_WIDE_START)]:
+    while runs := [Run(few, start, simpler) for start in islice(starts, FITS_A_WIDE_START)]:
         for run in runs:
             deque(run.advance(WIDE_TOLERANCE * few.total, 4 * SIMPLER_PASSES), maxlen=0)
         groups = max(runs, key=lambda run: run.step.objective).step.mixture.predict(few.observations)
@@ -78,7 +78,7 @@ def _start(points: Points, k: int, method: Method, kind: str, seed: int) -> Mixt
 @remembered
 def _run_briefly(points: Points, k: int, method: Method, kind: str, seed: int) -> Mixture:
     """A simpler family moves rows between components freely, where a flexible one stays near its start."""
-    run = SquaremRun(points, _start(points, k, method, kind, seed), method)
+    run = Run(points, _start(points, k, method, kind, seed), method)
     deque(run.advance(SIMPLER_TOLERANCE * points.total, SIMPLER_PASSES), maxlen=0)
     return run.step.mixture
 

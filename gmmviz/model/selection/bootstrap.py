@@ -2,7 +2,6 @@
 
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass, replace
-from itertools import islice
 
 import numpy as np
 
@@ -10,17 +9,16 @@ from gmmviz.arrays import Floats
 from gmmviz.errors import InputError
 from gmmviz.language import _
 from gmmviz.model.diagnostics.degeneracy import DegeneracyCheck
-from gmmviz.model.em import steps
 from gmmviz.model.method import Method
 from gmmviz.model.mixture import Mixture, seeded
 from gmmviz.model.observations.bounded import Bounded
 from gmmviz.model.observations.points import Points
 from gmmviz.model.overlap import log_overlaps
 from gmmviz.model.search.best_fit import FullSearch, paced
+from gmmviz.model.search.runs import Run, least_gain
 
 MOST_REPLICATES = 100_000
 MOST_ITERATIONS = 2000
-CELLS_BETWEEN_SNAPSHOTS = 100_000
 MOST_COUNTED_ROWS = 1e15
 MOST_SIMULATED_ROWS = 5_000_000
 
@@ -95,21 +93,25 @@ def bootstrap(
         Snapshots, of which the last is the result.
     """
     check_bootstrap(points, mixture.k, replicates)
-    size = _observed_rows(points)
-    fits: tuple[Mixture, ...] = ()
-    for replicate in range(replicates):
-        random = seeded(seed, replicate)
-        if points.weights is None or points.sampling:
-            weights = np.bincount(random.integers(size, size=size), minlength=size) * points.row_weights
-        else:
-            weights = random.multinomial(size, points.weights / points.total).astype(float)
-        resampled = points.reweighted(weights * (points.total / weights.sum()))
-        for step in islice(steps(resampled, mixture, method, hurry=True), MOST_ITERATIONS):
-            if (step.iteration + 1) % max(CELLS_BETWEEN_SNAPSHOTS // points.values.size, 1) == 0:
-                yield Bootstrap(replicate / replicates, fits, mixture)
-        # Locks refer to components by number, so with locks the order must stay.
-        fits = (*fits, step.mixture if method.locks else matched(step.mixture, mixture, points))
-        yield Bootstrap(len(fits) / replicates, fits, mixture)
+    size, random = _observed_rows(points), seeded(seed)
+    fits: list[Mixture] = []
+
+    def work() -> Iterator[None]:
+        for _replicate in range(replicates):
+            if points.weights is None or points.sampling:
+                weights = np.bincount(random.integers(size, size=size), minlength=size) * points.row_weights
+            else:
+                weights = random.multinomial(size, points.weights / points.total).astype(float)
+            resampled = points.reweighted(weights * (points.total / weights.sum()) if points.sampling else weights)
+            run = Run(resampled, mixture, method, plain_steps=0)
+            yield from run.converge(least_gain(points), MOST_ITERATIONS)
+            fit = run.step.mixture
+            # Locks refer to components by number, so with locks the order must stay.
+            fits.append(fit if method.locks else matched(fit, mixture, points))
+
+    for _pause in paced(work()):
+        yield Bootstrap(len(fits) / replicates, tuple(fits), mixture)
+    yield Bootstrap(1.0, tuple(fits), mixture)
 
 
 def matched(mixture: Mixture, reference: Mixture, points: Points | None = None) -> Mixture:

@@ -78,7 +78,8 @@ class Grid:
         starts = list(islice(runs.starts, min(runs.effort.restarts, 1 + (self.points.columns > 1 and not past))))
         if leader is not None and runs.effort.patience:
             starts += islice(self._moves(leader).grown(), 1 + (len(self.methods) == 1))
-        return starts
+        # Fits are listed in the order of their means, which most then have already.
+        return [start.reordered(start.means[:, 0].argsort()) for start in starts] if self.prune else starts
 
     def _to_win(self, runs: MultiStart) -> float:
         """The log-likelihood at which a cell would have the lowest BIC so far."""

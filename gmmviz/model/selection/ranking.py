@@ -31,7 +31,6 @@ MOST_LEADERS = 4
 SAME_OPTIMUM, ROUNDING = 0.01, 1e-6
 CATCH_UP_PASSES = 6
 LARGE_SAMPLE_ROWS = 50_000
-COSTLY_PRODUCTS = 10**7
 # A fit to a sample is expected to lose half a unit of log-likelihood per parameter there. This allows six times that.
 SAMPLE_LOSS = 3.0
 # The log-likelihood per row that a brief fit may yet gain by converging.
@@ -77,18 +76,17 @@ class Ranking:
         """The rows on which unfinished models are refined, so that each needs only one pass over a huge table."""
         return subsample(self.points, 1, self.seed, LARGE_SAMPLE_ROWS)
 
-    @property
-    def costly(self) -> bool:
-        """Whether the table is so long or wide that a pass should be spent only on a model that might win."""
-        return self.large_sample is not self.points or self.points.rows * self.points.columns**2 > COSTLY_PRODUCTS
-
     def adjusted(self, cell: Cell) -> float:
         """The score by which models are ranked."""
         return self.candidates[cell].scores[self.criterion] + self.candidates[cell].surcharge
 
     @property
     def best(self) -> Cell:
-        return min(self.candidates, key=lambda cell: (self.candidates[cell].flaw is not None, self.adjusted(cell)))
+        best = min(
+            self.candidates.values(),
+            key=lambda each: (each.flaw is not None, each.scores[self.criterion] + each.surcharge),
+        )
+        return best.k, best.method
 
     def listed(self, cells: Iterable[Cell]) -> tuple[Candidate, ...]:
         """The candidates in this order. One that is ahead of the best only by its surcharge is marked as flawed."""
@@ -133,9 +131,10 @@ class Ranking:
             found = yield from FullSearch(trial.check, k, self.seed).run()
             yield from self._score_held_out(cell)
             self.searched.add(cell)
-        yield from trial.advance(
-            effort.tolerance, trial.run.passes + effort.passes, found.score if found else -math.inf
-        )
+        if found:
+            yield from trial.advance(FAIR / 100, trial.run.passes + effort.passes, found.score)
+        if not found or trial.score > found.score:
+            yield from trial.converge(effort.passes)
         self._score(cell, found if found and found.score > trial.score - SAME_OPTIMUM else trial, final=True)
 
     def finish_contenders(self) -> Iterator[None]:
@@ -162,15 +161,18 @@ class Ranking:
             (k, method), candidate = cell, self.candidates[cell]
             smaller = leaders.setdefault(method, self._trials[cell])
             if candidate.flaw is None and self._trials[cell].score < smaller.score - ROUNDING:
-                runs = MultiStart(self.check(method), k, self.seed)
-                runs.trials = [self._trials[cell]]
-                if not candidate.final and self.costly and not smaller.run.step.floored:
-                    runs.trials = [with_copies(smaller, k)]
-                else:
-                    thorough = candidate.final and self.points.rows <= LEAST_ROWS
+                if candidate.final or smaller.run.step.floored:
+                    runs, thorough = (
+                        MultiStart(self.check(method), k, self.seed),
+                        candidate.final and self.points.rows <= LEAST_ROWS,
+                    )
+                    runs.trials = [self._trials[cell]]
                     yield from runs.match_smaller(smaller, *((2, SHORT_PASSES) if thorough else (0, CATCH_UP_PASSES)))
-                self.enter(cell, runs.best)
-                if runs.best.run.step.objective < smaller.score - ROUNDING:
+                    better = runs.best
+                else:
+                    better = with_copies(smaller, k)
+                self.enter(cell, better)
+                if better.run.step.objective < smaller.score - ROUNDING:
                     flaw = self.candidates[cell].flaw or _("It fits worse than fewer components do.")
                     self.candidates[cell] = replace(self.candidates[cell], flaw=flaw)
             leaders[method] = max(smaller, self._trials[cell], key=lambda trial: trial.score)

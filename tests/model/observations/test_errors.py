@@ -18,6 +18,7 @@ from gmmviz.model.mixture import Mixture
 from gmmviz.model.observations.errors import WithErrors
 from gmmviz.model.observations.points import Points
 from gmmviz.model.search.best_fit import best_fit
+from gmmviz.model.search.runs import Run
 from gmmviz.model.search.subsample import subsample
 from gmmviz.model.selection.bootstrap import bootstrap
 from gmmviz.model.selection.criteria import deviance, folds
@@ -167,10 +168,16 @@ def test_a_component_on_a_row_without_error_has_collapsed():
     assert last(steps(Points(rows), Mixture([0.3, 0.7], [0, 6], [0.1, 1]), Method())).floored == (0,)
 
 
+def accelerated(points, start, method):
+    run = Run(points, start, method)
+    list(run.converge(1e-6, 500))
+    return run.step
+
+
 def test_a_collapse_onto_one_exact_row_among_blurred_ones_is_a_flaw():
     blurred = cluster(100, width=0)
     points = Points(WithErrors(np.r_[[[3.0]], blurred.values], np.r_[[[0.0]], blurred.errors]))
-    step = last(steps(points, Mixture([0.5, 0.5], [3, 4], [1e-4, 1]), Method(), hurry=True))
+    step = accelerated(points, Mixture([0.5, 0.5], [3, 4], [1e-4, 1]), Method())
     assert step.mixture.weights[list(step.floored)].sum() > 0.3
     assert "has collapsed" in DegeneracyCheck(points, Method()).examine(step).flaw
 
@@ -178,5 +185,5 @@ def test_a_collapse_onto_one_exact_row_among_blurred_ones_is_a_flaw():
 def test_locks_hold_through_the_longer_steps():
     start = Mixture([0.5, 0.5], [[4, 0], [0.1, 0.1]], [np.eye(2)] * 2)
     method = Method(locks=frozenset({(1, "mean"), (0, "covariance"), (0, "weight")}))
-    end = last(steps(beside_a_field([0, 0]), start, method, hurry=True)).mixture
+    end = accelerated(beside_a_field([0, 0]), start, method).mixture
     assert (end.means[1].tolist(), end.covariances[0].tolist(), end.weights[0]) == ([0.1, 0.1], np.eye(2).tolist(), 0.5)

@@ -10,7 +10,7 @@ from gmmviz.model.em import steps
 from gmmviz.model.method import Method
 from gmmviz.model.observations.points import Points
 from gmmviz.model.search.best_fit import best_fit, search
-from gmmviz.model.search.squarem import SquaremRun
+from gmmviz.model.search.runs import Run
 from gmmviz.model.search.starts import make_start
 from tests.model import awkward
 
@@ -115,7 +115,7 @@ def test_acceleration_reaches_plain_ems_optimum_in_far_fewer_passes(cases):
     points, method = Points(np.loadtxt(cases / "hard" / "slow_overlap.csv", skiprows=1)), Method()
     start = make_start(points, 2, method, "k-means")
     *_, plain = steps(points, start, method, tolerance=1e-9)
-    run = SquaremRun(points, start, method)
+    run = Run(points, start, method)
     list(run.advance(1e-9 * points.total, 10_000))
     assert run.step.log_likelihood == pytest.approx(plain.log_likelihood, abs=1e-4)
     assert run.passes < plain.iteration / 3
