@@ -105,7 +105,7 @@ class Factors:
     def of_variances(cls, variances: Floats) -> "Factors":
         """Diagonal covariances, from (K, D) variances."""
         packed = np.ascontiguousarray(variances)[:, None]
-        inverse_widths = packed**-0.5
+        inverse_widths = 1 / np.sqrt(packed)
         return cls(packed, inverse_widths, np.add.reduce(np.log(inverse_widths[:, 0]), axis=1))
 
     @classmethod

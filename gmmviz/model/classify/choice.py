@@ -1,5 +1,6 @@
 """Fit one class, and choose each class's K, and the floor that they share, on validation rows."""
 
+import time
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -11,7 +12,7 @@ from gmmviz.arrays import Floats
 from gmmviz.model.classify.classifier import Classifier
 from gmmviz.model.classify.labelled import Labelled
 from gmmviz.model.em import Step, steps
-from gmmviz.model.kernels.parallel import one_blas_thread
+from gmmviz.model.kernels.parallel import map_blocks, one_blas_thread, thread_count
 from gmmviz.model.method import Method
 from gmmviz.model.mixture import Mixture, seeded
 from gmmviz.model.observations.points import Points
@@ -21,6 +22,9 @@ Result = TypeVar("Result")
 # A long computation: it yields the fraction that is done, and returns its result.
 Work = Generator[float, None, Result]
 
+SECONDS_A_TURN = 0.05
+# With fewer cells in a class its work is mostly Python's own, which threads would only slow.
+LEAST_SHARED_CELLS = 20_000
 FOLDS = 3
 ENOUGH_VALIDATION_ROWS = 1000
 MOST_ROWS_A_CLASS = 20_000
@@ -57,6 +61,26 @@ def part(work: Work[Result], place: int, parts: int) -> Work[Result]:
         yield (place + done) / parts
 
 
+def together(works: Sequence[Work[Result]], rows: Labelled) -> Work[list[Result]]:
+    """The work of each class, shared among the cores. Each goes on for a moment at a time, so that all can stop."""
+    at_once = 2 * thread_count() if rows.values.size >= LEAST_SHARED_CELLS * len(works) else 1
+    done, results = [0.0] * len(works), dict[int, Result]()
+
+    def go_on(at: int) -> None:
+        pause = time.monotonic() + SECONDS_A_TURN
+        try:
+            while time.monotonic() < pause:
+                done[at] = next(works[at])
+        except StopIteration as end:
+            done[at], results[at] = 1.0, end.value
+
+    while waiting := [at for at in range(len(works)) if at not in results][:at_once]:
+        with one_blas_thread:
+            map_blocks(go_on, waiting)
+        yield sum(done) / len(works)
+    return [results[at] for at in range(len(works))]
+
+
 def run(points: Points, k: int, plan: Plan, tolerance: float, most_iterations: int) -> Work[list[Step]]:
     """Plain EM from k-means, with fewer components than `k` if there are fewer distinct rows."""
     k = points.distinct_rows(k)
@@ -81,10 +105,8 @@ def choose(rows: Labelled, plan: Plan) -> Work[tuple[tuple[int, ...], float]]:
     shares = plan.shares if splits else plan.shares[:1]
     best: tuple[tuple[int, ...], float, Floats] | None = None
     for place, share in enumerate(shares):
-        chosen = []
-        for code in range(rows.classes):
-            work = _choose_k(thinned, splits, code, share, plan)
-            chosen.append((yield from part(work, place * rows.classes + code, len(shares) * rows.classes)))
+        works = [_choose_k(thinned, splits, code, share, plan) for code in range(rows.classes)]
+        chosen = yield from part(together(works, thinned), place, len(shares))
         ks, fits = zip(*chosen, strict=True)
         if len(shares) == 1:
             return ks, share

@@ -14,7 +14,7 @@ from gmmviz.arrays import Floats, Integers
 from gmmviz.data.column import listed_names
 from gmmviz.errors import InputError
 from gmmviz.language import _
-from gmmviz.model.classify.choice import Plan, Work, choose, part, run
+from gmmviz.model.classify.choice import Plan, Work, choose, part, run, together
 from gmmviz.model.classify.classifier import Classifier, joined
 from gmmviz.model.classify.labelled import Labelled, count_distinct
 from gmmviz.model.diagnostics.agreement import confusion
@@ -124,10 +124,8 @@ def _snapshots(work: Work[Training]) -> Iterator[Training]:
 
 def _fit(rows: Labelled, plan: Plan, most_iterations: int) -> Work[tuple[Classifier, list[list[Step]], float]]:
     ks, share = yield from part(choose(rows, plan), 0, 2)
-    runs = []
-    for code, k in enumerate(ks):
-        work = run(rows.points(code, share), k, plan, TOLERANCE, most_iterations)
-        runs.append((yield from part(work, len(ks) + code, 2 * len(ks))))
+    works = [run(rows.points(code, share), k, plan, TOLERANCE, most_iterations) for code, k in enumerate(ks)]
+    runs = yield from part(together(works, rows), 1, 2)
     return plan.classifier([steps[-1].mixture for steps in runs], rows), runs, share
 
 

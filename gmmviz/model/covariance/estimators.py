@@ -8,7 +8,7 @@ own covariances that are packed.
 import numpy as np
 
 from gmmviz.arrays import Booleans, Floats
-from gmmviz.model.covariance.floor import LEAST_RELATIVE_VARIANCE, clear_of, diagonal_factors, floored
+from gmmviz.model.covariance.floor import LEAST_RELATIVE_VARIANCE, WELL_CONDITIONED, clear_of, diagonal_factors, floored
 from gmmviz.model.covariance.variances import best_variances
 from gmmviz.model.gaussians import Factors, diagonals
 from gmmviz.model.kernels import load_or_interpret
@@ -17,8 +17,6 @@ Estimate = tuple[Factors, Booleans]
 
 # A variance this near the floor is on it.
 ON_FLOOR = 1 + 1e-9
-# Covariances whose variances differ by less than this ratio can be formed and then factored without loss.
-WELL_CONDITIONED = 1e6
 # Columns whose variances differ by less than this ratio are in like units.
 LIKE_UNITS = 100.0
 

@@ -8,6 +8,8 @@ from gmmviz.model.kernels import load_or_interpret
 
 # In float64, a covariance matrix cannot represent a direction much thinner than this share of its variances.
 LEAST_RELATIVE_VARIANCE = 1e-13
+# Covariances whose variances differ by less than this ratio can be formed and then factored without loss.
+WELL_CONDITIONED = 1e6
 
 
 def floors_of(covariances: Floats, floor: Floats) -> Floats:
@@ -47,5 +49,10 @@ def floored(covariances: Floats, floor: Floats) -> tuple[Factors, Booleans]:
     widths = np.sqrt(floors_of(covariances, floor))
     values, vectors = np.linalg.eigh(covariances / (widths[:, :, None] * widths[:, None, :]))
     bound = values[:, 0] < 1
-    raised = Factors.from_roots(np.sqrt(np.maximum(values, 1.0))[:, :, None] * vectors.mT * widths[:, None, :])
+    roots = np.sqrt(np.maximum(values, 1.0))[:, :, None] * vectors.mT * widths[:, None, :]
+    if values.max() < WELL_CONDITIONED:
+        formed = roots.mT @ roots
+        if factors := clear_of(np.where(bound[:, None, None], (formed + formed.mT) / 2, covariances), 0 * floor):
+            return factors, bound
+    raised = Factors.from_roots(roots)
     return raised if bound.all() else raised.replaced(~bound, Factors.of(covariances[~bound])), bound

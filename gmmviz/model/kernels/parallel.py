@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeVar
 
@@ -18,6 +19,9 @@ MOST_BLOCKS = 32
 LEAST_BLOCK_COST = 500_000
 LEAST_BLOCK_ROWS = 256
 MOST_PARTIAL_SUMS = 2**23
+
+# Among how many threads the work that this thread is doing has been shared.
+_sharing = ContextVar("sharing", default=1)
 
 
 @cache
@@ -71,15 +75,19 @@ def blocks_of(rows: int, cost_per_row: int, numbers_per_block: int = 1) -> list[
 
 
 def map_blocks(work: Callable[[Item], Result], blocks: Sequence[Item]) -> list[Result]:
-    """`work` of each block, in the blocks' order."""
-    if len(blocks) == 1 or (threads := min(thread_count(), len(blocks))) <= 1:
+    """`work` of each block, in the blocks' order. Work that is already being shared uses only the spare cores."""
+    if len(blocks) == 1 or (threads := min(thread_count() // _sharing.get(), len(blocks))) <= 1:
         return [work(block) for block in blocks]
     waiting = enumerate(blocks)
     results: dict[int, Result] = {}
 
     def work_through() -> None:
-        for index, block in waiting:
-            results[index] = work(block)
+        before = _sharing.set(threads)
+        try:
+            for index, block in waiting:
+                results[index] = work(block)
+        finally:
+            _sharing.reset(before)
 
     # The threads end with the pass: nothing is left to leak, or to go missing after a fork.
     with ThreadPoolExecutor(threads - 1, thread_name_prefix="gmmviz-blocks") as pool:
