@@ -4,8 +4,12 @@ python benchmarks/choosing.py [--large] [small resampling gaps wide long process
 """
 
 import argparse
+import os
 import subprocess
 import sys
+import tempfile
+import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +24,17 @@ SKLEARN_SCRIPT = """
 import sys, numpy, sklearn.mixture
 X = numpy.loadtxt(sys.argv[1], delimiter=",", skiprows=1)
 print(sklearn.mixture.GaussianMixture(2).fit(X).means_)
+"""
+WIDE_SCRIPT = """
+import sys, time, pathlib, numpy as np, gmmviz
+random, columns = np.random.default_rng(0), int(sys.argv[2])
+X, labels = random.normal(size=(5000, columns)), random.integers(3, size=5000)
+for k in range(3):
+    tilt = random.normal(size=(columns, columns)) * 0.5 / columns**0.5 * (sys.argv[1] == "tilted")
+    X[labels == k] += X[labels == k] @ tilt + random.normal(size=columns) * 7 / columns**0.5
+began, fit = time.perf_counter(), gmmviz.fit(X)
+peak = int(pathlib.Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) // 1000
+print(fit.covariance, fit.k, round(time.perf_counter() - began, 1), peak)
 """
 
 
@@ -66,10 +81,15 @@ def gaps(large):
 
 
 def wide(large):
-    """5,000 rows of 50 columns, or with --large of 100, beside a tenth as many columns."""
-    columns = 100 if large else 50
-    many, few = (choice(f"{each} columns", groups(5000, each, 3, 0)) for each in (columns, columns // 10))
-    print(f"    {many / few:.1f} times as long")
+    """5,000 rows of 1,000 columns, or without --large of 300, beside a tenth as many columns."""
+    columns = 1000 if large else 300
+    for kind in ("round", "tilted"):
+        many, few = (
+            subprocess.check_output([sys.executable, "-c", WIDE_SCRIPT, kind, str(each)], text=True).split()
+            for each in (columns, columns // 10)
+        )
+        print(f"  {kind} groups: {' '.join(many)} against {' '.join(few)} (family, K, seconds, MB)")
+        print(f"    {float(many[2]) / float(few[2]):.1f} times as long", flush=True)
 
 
 def long(large):
@@ -79,13 +99,18 @@ def long(large):
 
 
 def process(large):
-    """`gmmviz fit -k 2` on Old Faithful as a process, beside a scikit-learn script."""
+    """`gmmviz fit -k 2` on Old Faithful as a process, and its first run ever, beside a scikit-learn script."""
 
-    def seconds(*arguments):
-        command = [sys.executable, *arguments, FAITHFUL]
-        return min(timed(lambda: subprocess.run(command, capture_output=True, check=True))[1] for _ in range(3))
+    def seconds(*arguments, runs=5, **variables):
+        command, environment = [sys.executable, *arguments, FAITHFUL], os.environ | variables
+        work = partial(subprocess.run, command, capture_output=True, check=True, env=environment)
+        return min(timed(work)[1] for _ in range(runs))
 
-    print(f"    {seconds('-c', SKLEARN_SCRIPT) / seconds('-m', 'gmmviz', 'fit', '-k2'):.1f} times as fast")
+    peer, ours = seconds("-c", SKLEARN_SCRIPT), ("-m", "gmmviz", "fit", "-k2")
+    print(f"    {peer / seconds(*ours):.1f} times as fast")
+    with tempfile.TemporaryDirectory() as empty:
+        print(f"    {peer / seconds(*ours, runs=1, NUMBA_CACHE_DIR=empty):.1f} times as fast with nothing compiled")
+        time.sleep(30)  # the compiler goes on in the background
 
 
 PARTS = {part.__name__: part for part in (small, resampling, gaps, wide, long, process)}

@@ -18,7 +18,7 @@ def machine_code():
     """After an edit to the kernels, wait for the compiler, so that they are what is tested."""
     from gmmviz.model import kernels
 
-    for name in kernels.ESSENTIAL:
+    for name in (*kernels.ESSENTIAL, "missing"):
         kernels.load(name)
 
 

@@ -21,7 +21,7 @@ from gmmviz.errors import InputError
 from gmmviz.fitting.fit import Fit
 from gmmviz.fitting.matching import as_table
 from gmmviz.language import _
-from gmmviz.model.kernels import must_interpret
+from gmmviz.model.kernels import ESSENTIAL, load_or_interpret
 from gmmviz.model.mixture import MOST_COMPONENTS, Mixture
 
 # Debian's packages for the libraries that Qt needs: always, and on X11.
@@ -90,7 +90,8 @@ def _collector_paused() -> Iterator[None]:
 def warm_up() -> None:
     """Load the compiled loops, or start compiling them, while the user is still placing points."""
     with _collector_paused():
-        must_interpret(0, 0)
+        for name in ESSENTIAL:
+            load_or_interpret(name, columns=2)
 
         # What is loaded by now is never freed. Leaving it out of later collections keeps them too short to notice.
         gc.freeze()

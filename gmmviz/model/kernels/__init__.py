@@ -9,7 +9,7 @@ from functools import cache
 from types import SimpleNamespace
 from typing import Any
 
-# What a table of exact rows needs, to be fitted and drawn. If the last is in the cache, all are taken to be.
+# What a table of exact rows needs, to be fitted and drawn.
 ESSENTIAL = ("factors", "families", "extrapolation", "raster", "complete")
 # The largest table that is fitted without them.
 SMALL_ROWS, SMALL_COLUMNS = 5000, 16
@@ -23,14 +23,14 @@ def load(name: str) -> Any:
     return module
 
 
-def must_interpret(rows: int, columns: int) -> bool:
-    """Whether a table is small, and its machine code is not there yet. If so, it is being compiled."""
-    return rows <= SMALL_ROWS and columns <= SMALL_COLUMNS and not _compilation().is_done()
+def must_interpret(shape: tuple[int, ...], name: str = "complete") -> bool:
+    """Whether a table is small, and the machine code of its kernel is still being compiled."""
+    return shape[0] <= SMALL_ROWS and shape[1] <= SMALL_COLUMNS and not _compilation(name).is_done()
 
 
 def load_or_interpret(name: str, columns: int, rows: int = 0) -> Any:
     """As `load`, for loops that are quick enough uncompiled if the table is small."""
-    return _interpreted(name) if must_interpret(rows, columns) else load(name)
+    return _interpreted(name) if must_interpret((rows, columns)) else load(name)
 
 
 def _imported(name: str) -> Any:
@@ -38,11 +38,13 @@ def _imported(name: str) -> Any:
 
 
 @cache
-def _compilation() -> Any:
-    if not _imported(ESSENTIAL[-1]).score.overloads:
-        for name in ESSENTIAL:
-            _imported(name)
-    return _imported("jit").Compilation(f"from {__name__} import ESSENTIAL, load; list(map(load, ESSENTIAL))")
+def _compilation(name: str) -> Any:
+    """`complete` is compiled last, so if it is in the cache the other essential loops are taken to be there too."""
+    jit, names = _imported("jit"), ESSENTIAL if name in ESSENTIAL else (name,)
+    _imported(name)
+    for each in names if jit.any_pending() else ():
+        _imported(each)
+    return jit.Compilation(name, f"from {__name__} import load; list(map(load, {names}))")
 
 
 @cache

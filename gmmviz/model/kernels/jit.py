@@ -27,7 +27,7 @@ _DIGEST = hashlib.sha256(b"".join(map(Path.read_bytes, sorted(Path(__file__).par
 
 
 # In seconds: between looks at another process's progress, and after which it is taken to have failed.
-POLL, PATIENCE = 0.5, 120
+POLL, PATIENCE = 0.5, 90
 
 # The loops that have been imported but were not in the cache, with their argument types, callees first.
 _pending: dict[Any, tuple[Any, ...]] = {}
@@ -100,6 +100,10 @@ def _from_cache(dispatcher: Any, arguments: tuple[Any, ...]) -> bool:
     return bool(dispatcher.overloads)
 
 
+def any_pending() -> bool:
+    return bool(_pending)
+
+
 def compile_pending() -> None:
     with _compiling:
         for dispatcher, arguments in list(_pending.items()):
@@ -114,13 +118,14 @@ class Compilation:
     A thread would hold the GIL, and would end with a short command, whose next run would then be no quicker.
     """
 
-    def __init__(self, program: str) -> None:
-        self._awaited, self._looked = list(_pending), time.monotonic()
+    def __init__(self, name: str, program: str) -> None:
+        self._awaited = list(_pending)
+        self._begun = self._looked = time.monotonic()
         if not self._awaited:
             return
         try:
             # This file keeps commands that are run one after another from each starting a compiler.
-            begun = Path(self._awaited[0]._cache.cache_path) / f"compiling_{_DIGEST}"
+            begun = Path(self._awaited[0]._cache.cache_path) / f"compiling_{name}_{_DIGEST}"
             if not begun.exists() or time.time() - begun.stat().st_mtime > PATIENCE:
                 begun.touch()
                 quiet, root = subprocess.DEVNULL, Path(__file__).parents[__name__.count(".")]
@@ -140,6 +145,8 @@ class Compilation:
             finally:
                 _compiling.release()
             self._looked = time.monotonic()
+            if self._looked > self._begun + PATIENCE:
+                compile_pending()
         if self._awaited and not any(dispatcher in _pending for dispatcher in self._awaited):
             self._awaited = []
         return not self._awaited

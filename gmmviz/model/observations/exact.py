@@ -23,15 +23,15 @@ class Exact(Observations):
     def accumulate(
         self, block: slice, weights: Floats, gaussians: Gaussians, how: Summation, sums: Floats
     ) -> tuple[float, float]:
-        if must_interpret(*self.values.shape):
-            return _plain().accumulate(self.values[block], weights, gaussians, how, sums)
+        if must_interpret(self.values.shape):
+            return plain_step().accumulate(self.values[block], weights, gaussians, how, sums)
         return load("complete").accumulate(self.values[block], weights, *_arguments(gaussians), *how, sums)
 
     def score(
         self, block: slice, gaussians: Gaussians, log_density: Floats, responsibilities: Floats, expected: Floats
     ) -> None:
-        if must_interpret(*self.values.shape):
-            _plain().score(self.values[block], gaussians, log_density, responsibilities)
+        if must_interpret(self.values.shape):
+            plain_step().score(self.values[block], gaussians, log_density, responsibilities, expected)
         else:
             terms = _arguments(gaussians)
             load("complete").score(self.values[block], *terms, LOG_UNDERFLOW, log_density, responsibilities)
@@ -50,7 +50,7 @@ def _arguments(gaussians: Gaussians) -> tuple[Floats, Floats, Floats, bool]:
     return gaussians.log_peaks_of_terms, means, factors.packed_whitening, factors.packed_as_diagonal
 
 
-def _plain() -> Any:
+def plain_step() -> Any:
     from gmmviz.model.observations import plain  # it needs the textbook step, which needs this module
 
     return plain

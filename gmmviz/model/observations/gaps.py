@@ -8,9 +8,9 @@ import numpy as np
 
 from gmmviz.arrays import Booleans, Floats, Integers
 from gmmviz.model.gaussians import LOG_UNDERFLOW, Gaussians
-from gmmviz.model.kernels import load
+from gmmviz.model.kernels import load, must_interpret
 from gmmviz.model.observations.base import Observations, Summation
-from gmmviz.model.observations.exact import Exact, rounded_like, tallied
+from gmmviz.model.observations.exact import Exact, plain_step, rounded_like, tallied
 from gmmviz.model.observations.spread import Spread
 from gmmviz.model.observations.statistics import NO_SUMS
 
@@ -43,13 +43,18 @@ class Gaps(Observations):
     def accumulate(
         self, block: slice, weights: Floats, gaussians: Gaussians, how: Summation, sums: Floats
     ) -> tuple[float, float]:
+        if must_interpret(self.values.shape, "missing"):
+            return plain_step().accumulate(self.values[self.order[block]], weights, gaussians, how, sums)
         return self._run(block, weights, gaussians, how, sums, *_NO_SCORES)
 
     def score(
         self, block: slice, gaussians: Gaussians, log_density: Floats, responsibilities: Floats, expected: Floats
     ) -> None:
-        how = Summation(LOG_UNDERFLOW, gaussians.means, False, False)
-        self._run(block, np.empty(0), gaussians, how, NO_SUMS, log_density, responsibilities, expected)
+        if must_interpret(self.values.shape, "missing"):
+            plain_step().score(self.values[self.order[block]], gaussians, log_density, responsibilities, expected)
+        else:
+            how = Summation(LOG_UNDERFLOW, gaussians.means, False, False)
+            self._run(block, np.empty(0), gaussians, how, NO_SUMS, log_density, responsibilities, expected)
         present = self.patterns.present[block]
         if len(log_density) and not present[0].any():  # rows with no cells sort first, and their density is exactly 1
             log_density[~present.any(axis=1)] = 0.0

@@ -8,6 +8,7 @@ import pytest
 import gmmviz
 from gmmviz.data.examples import load_example
 from gmmviz.model import kernels
+from gmmviz.model.missing import expected_values
 
 
 @pytest.mark.parametrize(
@@ -18,17 +19,23 @@ from gmmviz.model import kernels
         ("galaxies", {"k": 3}),
         ("iris", {"k": 3, "covariance": "VVE"}),
         ("iris", {"k": 3, "covariance": "diag", "hard": True}),
+        ("iris with gaps", {"k": 3}),
+        ("iris with gaps", {"k": 2, "covariance": "diag", "noise": True}),
         ("iris", {"k": [1, 2, 3], "covariance": ["VEV", "spherical"]}),
     ],
 )
 def test_the_same_seed_gives_the_same_fit(name, options, monkeypatch):
-    table = load_example(name)
+    table = load_example(name.split()[0])
     X = table.matrix(table.features)
+    X = np.where(np.random.default_rng(0).random(X.shape) < 0.2 * name.endswith("gaps"), np.nan, X)
     compiled = gmmviz.fit(X, **options)
-    monkeypatch.setattr(kernels, "_compilation", lambda: SimpleNamespace(is_done=lambda: False))
+    posteriors, filled = compiled.predict_proba(X), expected_values(X, compiled.mixture)
+    monkeypatch.setattr(kernels.load("missing"), "run", None)
+    monkeypatch.setattr(kernels, "_compilation", lambda name: SimpleNamespace(is_done=lambda: False))
     monkeypatch.setattr(kernels.load("complete"), "accumulate", None)
     plain = gmmviz.fit(X, **options)
     assert plain.log_likelihood == pytest.approx(compiled.log_likelihood, abs=1e-8)
     np.testing.assert_allclose(plain.mixture.means, compiled.mixture.means, rtol=1e-6)
     np.testing.assert_allclose(plain.mixture.covariances, compiled.mixture.covariances, rtol=1e-6, atol=1e-9)
-    np.testing.assert_allclose(plain.predict_proba(X), compiled.predict_proba(X), atol=1e-6)
+    np.testing.assert_allclose(plain.predict_proba(X), posteriors, atol=1e-6)
+    np.testing.assert_allclose(expected_values(X, plain.mixture), filled, rtol=1e-6)

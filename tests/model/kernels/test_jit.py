@@ -66,7 +66,7 @@ def test_another_process_compiles_once_and_this_one_takes_its_work(package, monk
     monkeypatch.setattr(own, "POLL", 0)
     monkeypatch.setenv("NUMBA_CACHE_DIR", "")
     program = "import upgraded.caller, upgraded.jit; upgraded.jit.compile_pending()"
-    compilation, _second = own.Compilation(program), own.Compilation(program)
+    compilation, _second = own.Compilation("caller", program), own.Compilation("caller", program)
     assert len(started) == 1 and not shifted.overloads
     started[0].wait()
     assert compilation.is_done() and shifted.stats.cache_hits
