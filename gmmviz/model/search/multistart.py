@@ -95,7 +95,7 @@ class Trial:
 
     def converge(self, passes: int) -> Iterator[None]:
         """Go on to the optimum, with digits to spare, or for `passes` more."""
-        return self.run.converge(least_gain(self.check.points) / 1000, self.run.passes + passes)
+        return self.run.converge(least_gain(self.check.points) / 3000, self.run.passes + passes)
 
     def save_memory(self) -> None:
         """On a table of many columns, keep only the last step, since a search holds many runs."""

@@ -34,7 +34,7 @@ def least_gain(points: Points) -> float:
     One standard error is worth half a unit of log-likelihood however many rows there are. More rows can tell apart
     components that overlap more, where EM's steps are shorter, so the limit falls as the rows grow.
     """
-    return min(1e-4, 0.03 / points.total)
+    return min(1e-3, 0.1 / points.total)
 
 
 class Run:

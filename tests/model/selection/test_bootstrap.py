@@ -125,3 +125,19 @@ def test_with_sampling_weights_the_ratio_test_is_the_same_at_any_scale():
     X, weights = np.random.default_rng(0).normal(size=80), np.random.default_rng(1).lognormal(0, 0.7, 80)
     small, large = (last(ratio_test(Points(X, s * weights, sampling=True), 1, Method("tied"), 4)) for s in (1e-3, 1e6))
     assert small.simulated == pytest.approx(large.simulated, abs=1e-3) and small.p_value == large.p_value > 0.2
+
+
+def test_with_millions_of_overlapping_rows_the_fit_and_its_errors_are_the_asymptotic_ones():
+    """EM gains so little per row here that a tolerance per row would stop every run near its start."""
+    x, (weights, means) = np.linspace(-6, 8, 300), np.array([[0.6, 0.4], [0, 2]])
+    joint = weights * np.exp(-np.square(x[:, None] - means) / 2)
+    counts = np.rint(4e6 * joint.sum(axis=1) / joint.sum())
+    points = Points(x + 1e-6 * np.sin(np.arange(300)), counts)
+    fit = best_fit(points, 2, Method()).step.mixture
+    r, z = joint / joint.sum(axis=1, keepdims=True), x[:, None] - means
+    scores = np.c_[r @ ([1, -1] / weights), r * z, r * (z * z - 1)]
+    errors = np.sqrt(np.linalg.inv(scores.T * counts @ scores).diagonal())[:3]
+    assert (np.abs([fit.weights[0] - 0.6, *(fit.means[:, 0] - means)]) < 0.5 * errors).all()
+    replicates = last(bootstrap(points, fit, Method(), 200)).replicates
+    spread = np.std([[each.weights[0], *each.means[:, 0]] for each in replicates], axis=0)
+    np.testing.assert_allclose(spread, errors, rtol=0.15)
