@@ -39,7 +39,7 @@ def api_times(path):
         "open": lambda: read_table(path),
         "10 steps": lambda: list(islice(gmmviz.steps(values, fit.mixture, tolerance=0), 11)),
         "best fit": lambda: gmmviz.fit(X, k=K),
-        "choose K": lambda: gmmviz.fit(X, k=range(1, 10), covariance=["full", "tied", "diag", "spherical"]),
+        "choose K": lambda: gmmviz.fit(X),
         "labelled rows": lambda: fit.predict_proba(X),
         "sample": lambda: fit.sample(X.rows),
     }
@@ -50,7 +50,7 @@ def command_lines(path, rows):
         "open": f"inspect {path}",
         "best fit": f"fit {path} -k {K} -o model.json",
         "10 steps": f"fit {path} --start model.json --iterations 10",
-        "choose K": f"fit {path} -k 1-9 --covariance full,tied,diag,spherical",
+        "choose K": f"fit {path}",
         "labelled rows": f"predict model.json {path} -o rows.csv",
         "sample": f"sample model.json -n {rows} -o sample.csv",
         "figure": f"plot model.json {path} -o figure.pdf",

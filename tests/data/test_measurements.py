@@ -166,7 +166,14 @@ def test_a_bare_sigma_is_asked_about():
         assert fit.columns == ("velocity", "sigma") and not fit.deconvolved
     assert gmmviz.fit(read(columns).with_roles({"sigma": "error"}), 1).deconvolved
     assert gmmviz.fit(columns, 1, errors={"velocity": "sigma"}).score_samples(columns).shape == (40,)
-    for clear in ({"age": AGE, "1 sigma": SD}, {"age": AGE, "sigma": 0 * SD + 1.5}, columns | {"b": MASS, "sd": SD}):
+    with pytest.raises(Ambiguous, match="'sigma' the error of 'radius'"):
+        gmmviz.fit({"mass": MASS, "radius": AGE, "sigma": SD}, 1)
+    for clear in (
+        {"age": AGE, "sigma": SD},
+        {"v": AGE, "1 sigma": SD},
+        {"v": AGE, "sigma": 0 * SD + 1.5},
+        columns | {"b": MASS, "sd": SD},
+    ):
         assert gmmviz.fit(clear, 1).deconvolved
 
 

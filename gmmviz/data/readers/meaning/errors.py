@@ -26,6 +26,7 @@ _MARKER = re.compile(
 _AMBIGUOUS = re.compile(rf"{_SPREAD}|standard deviation|sigma|sig|σ|se|sem|errors?")
 # Alone, these are as often a dispersion or a significance as an error.
 _DOUBTFUL = ("sigma", "sig", "σ")
+_VELOCITY = re.compile(r"(.* )?(v|[cr][vz]|v(r|rad|rot|los|hel|sys|max)|vel|velocity|speed)( .*)?")
 _MISTAKES = re.compile(r"\berr(or)?s? (rate|count|ratio|total|num|number|type|code|flag|score|prob|probability)\b")
 _GLUED = r"err|error|sig|sigma|unc|误差"
 _QUALIFIER = re.compile(
@@ -58,7 +59,9 @@ def with_errors_found(columns: Sequence[Column], fixed: Sequence[str] = ()) -> l
     doubtful = [at for at in stems if words_of(without_unit(found[at].name)) in _DOUBTFUL and found[at].error]
     # It is an error after all if it is constant, or if the table gives other errors too by their place alone.
     if len(doubtful) == 1 and sum(not stems[at] and bool(found[at].error) for at in stems) == 1:
-        found[doubtful[0]] = _asked_about(found[doubtful[0]])
+        features = [words_of(without_unit(one.name)) for one in found if one.role == "feature"]
+        if len(features) > 1 or any(map(_VELOCITY.fullmatch, features)):  # or it is plainly the error of the only one
+            found[doubtful[0]] = _asked_about(found[doubtful[0]])
     for at in candidates if stems else ():
         if found[at].role == "feature" and (pair := _correlated(found, at)):
             note = _("Column '{name}' was read as the correlation between the errors of '{one}' and '{other}'.")
