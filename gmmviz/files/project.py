@@ -38,13 +38,14 @@ from gmmviz.scene.views import checked_stage
 from gmmviz.workbench.dataset import Dataset
 from gmmviz.workbench.document import Document, Run
 
-FORMAT, VERSION, SUFFIX = "gmmviz.project", 2, ".gmmviz"
+FORMAT, VERSION, SUFFIX = "gmmviz.project", 3, ".gmmviz"
 MOST_UNPACKED_BYTES = 8_000_000_000
 
 
 def save_project(document: Document, path: Destination) -> None:
     writer = RunWriter()
     contents = _document_json(document, writer)
+    contents["version"] = VERSION if writer.has_packed else 2
     table, others = document.data.table, document.data.others
     with atomic_write(path, [each.source for each in (table, *others)]) as file, zipfile.ZipFile(file, "w") as archive:
         archive.writestr("project.json", json.dumps(english(contents), default=np.generic.item), zipfile.ZIP_DEFLATED)
@@ -54,12 +55,22 @@ def save_project(document: Document, path: Destination) -> None:
         for name, array in writer.arrays.items():
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                 np.save(member, array, allow_pickle=False)
+        if _is_too_large(archive):
+            message = _(
+                "The project would be over the limit of {limit:.0f} GB, so it could not be opened again. "
+                "Export the model instead."
+            )
+            raise InputError(message.format(limit=MOST_UNPACKED_BYTES / 1e9))
+
+
+def _is_too_large(archive: zipfile.ZipFile) -> bool:
+    return sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES
 
 
 def load_project(path: Path) -> Document:
     try:
         with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:
+            if _is_too_large(archive):
                 raise InputError(
                     _("It unpacks to over the limit of {limit:.0f} GB.").format(limit=MOST_UNPACKED_BYTES / 1e9)
                 )

@@ -8,8 +8,11 @@ import numpy as np
 from gmmviz.data.audio.mfcc import COLUMNS, Recording
 from gmmviz.files.json_file import Json
 from gmmviz.model.em import Step
-from gmmviz.model.gaussians import Factors, Noise
+from gmmviz.model.gaussians import Factors, Noise, diagonals
 from gmmviz.model.mixture import Mixture
+
+# In more columns than this, diagonal and shared covariances are stored packed, as they are held.
+MOST_UNPACKED_COLUMNS = 32
 
 
 class RunWriter:
@@ -17,13 +20,20 @@ class RunWriter:
 
     def __init__(self) -> None:
         self.arrays: dict[str, np.ndarray] = {}
+        self.has_packed = False
 
     def mixtures(self, mixtures: Sequence[Mixture]) -> Json:
         name = f"mixtures{len(self.arrays) // 4}"
         self.arrays[f"{name}.weights"] = np.array([mixture.weights for mixture in mixtures])
         self.arrays[f"{name}.means"] = np.array([mixture.means for mixture in mixtures])
-        self.arrays[f"{name}.covariances"] = np.array([mixture.covariances for mixture in mixtures])
-        self.arrays[f"{name}.whitening"] = np.array([mixture.factors.whitening for mixture in mixtures])
+        factors = [mixture.factors for mixture in mixtures]
+        if len({each.packed_covariances.shape for each in factors}) == 1 and factors[0].columns > MOST_UNPACKED_COLUMNS:
+            matrices = [(each.packed_covariances, each.packed_whitening) for each in factors]
+            self.has_packed |= matrices[0][0].size < mixtures[0].means.size * mixtures[0].columns
+        else:
+            matrices = [(each.covariances, each.whitening) for each in factors]
+        for at, part in enumerate(("covariances", "whitening")):
+            self.arrays[f"{name}.{part}"] = np.array([pair[at] for pair in matrices])
         return {"arrays": name, "noise": [mixture.noise and asdict(mixture.noise) for mixture in mixtures]}
 
     def steps(self, steps: Sequence[Step]) -> Json:
@@ -48,12 +58,14 @@ class RunReader:
         parts = ("weights", "means", "covariances", "whitening")
         arrays = [np.ascontiguousarray(self._array(f"{stored['arrays']}.{part}"), dtype=float) for part in parts]
         count, k, columns = len(stored["noise"]), arrays[0].shape[-1], self._columns
-        shapes = [(count, k), (count, k, columns), (count, k, columns, columns), (count, k, columns, columns)]
-        if [array.shape for array in arrays] != shapes or not all(np.isfinite(array).all() for array in arrays):
+        packings = (count, k, columns, columns), (count, k, 1, columns), (count, 1, columns, columns)
+        allowed = [[(count, k), (count, k, columns), packing, packing] for packing in packings]
+        if [array.shape for array in arrays] not in allowed or not all(np.isfinite(array).all() for array in arrays):
             raise ValueError("the parameters have the wrong shape")
-        if not (arrays[3].diagonal(0, 2, 3) > 0).all():
+        inverse_widths = np.array([diagonals(whitening) for whitening in arrays[3]])
+        if not (inverse_widths > 0).all():
             raise ValueError("a covariance is not positive definite")
-        log_dets = np.log(arrays[3].diagonal(0, 2, 3)).sum(axis=2)
+        log_dets = np.log(inverse_widths).sum(axis=2) + np.zeros((count, k))
         noises = (
             noise and Noise(noise["weight"], tuple(noise["low"]), tuple(noise["high"])) for noise in stored["noise"]
         )

@@ -29,6 +29,7 @@ LOADERS = {
     "exercises-v1.json": load_class_set,
     "lesson-v1.gmmlesson": load_lesson,
     "project-v2.gmmviz": load_project,
+    "project-v3.gmmviz": load_project,
 }
 
 
