@@ -97,9 +97,9 @@ class Trial:
         """Go on to the optimum, with digits to spare, or for `passes` more."""
         return self.run.converge(least_gain(self.check.points) / 3000, self.run.passes + passes)
 
-    def save_memory(self) -> None:
-        """On a table of many columns, keep only the last step, since a search holds many runs."""
-        if self.mixture.means.size * self.mixture.columns > MOST_NUMBERS_A_STEP:
+    def save_memory(self, most_numbers: int = MOST_NUMBERS_A_STEP) -> None:
+        """Keep only the last step if the M-step's sums are large, since a search holds many runs."""
+        if self.mixture.means.size * (1 if self.check.method.family.diagonal else self.mixture.columns) > most_numbers:
             self.run.park()
 
     def matches(self, other: "Trial") -> bool:

@@ -59,7 +59,7 @@ class Grid:
                     yield from runs.short_runs(self._nearest(runs), self._to_win(runs))
                 if k > 1 and k * self.points.columns**2 > MOST_NUMBERS_A_STEP:
                     del runs.trials[1:]
-                    runs.best.run.park()
+                    runs.best.save_memory(MOST_NUMBERS_A_STEP)
                 if not runs.best.diagnosis.flaw and _bic(runs) < self._lowest_bic:
                     self._lowest_bic, best_k = _bic(runs), k
                 yield k, method
