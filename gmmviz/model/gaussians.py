@@ -50,7 +50,7 @@ def unpacked(packed: Floats, components: int) -> Floats:
     """
     if packed.shape[1] < (columns := packed.shape[2]):
         matrices = np.zeros((components, columns, columns))
-        matrices.reshape(components, -1)[:, :: columns + 1] = packed[:, 0]
+        matrices.reshape(components, columns**2)[:, :: columns + 1] = packed[:, 0]
         return matrices
     return packed if len(packed) == components else packed.repeat(components, axis=0)
 
@@ -183,8 +183,8 @@ class Factors:
     @property
     def variances(self) -> Floats:
         """The covariances' diagonals, (K, D)."""
-        variances = diagonals(self.packed_covariances)
-        return variances.repeat(len(self.log_det_whitening) // len(variances), axis=0)
+        variances, components = diagonals(self.packed_covariances), len(self.log_det_whitening)
+        return variances.repeat(1 if len(variances) == components else components, axis=0)
 
     @property
     def roots(self) -> Floats:

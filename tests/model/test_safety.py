@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import gmmviz
 from gmmviz.errors import InputError
 from gmmviz.model import em
 from gmmviz.model.covariance.families import FAMILIES
@@ -100,3 +101,20 @@ def test_predicting_in_pieces_gives_the_likeliest_components():
     mixture = Mixture(np.full(400, 1 / 400), np.arange(400), np.ones(400))
     x = np.random.default_rng(0).uniform(0, 399, 9000)
     assert np.array_equal(mixture.predict(x), x.round())
+
+
+@pytest.mark.parametrize("covariance", FAMILIES)
+def test_a_fit_in_which_every_component_has_too_few_rows_is_examined(covariance):
+    rows = np.random.default_rng(0).normal(size=(3, 4))
+    fit = gmmviz.fit(rows, 3, covariance)
+    assert sorted(fit.predict(rows)) == [0, 1, 2] and fit.findings
+    none = fit.mixture.reordered(np.arange(0))
+    assert none.covariances.shape == (0, 4, 4) and none.standard_deviations.shape == (0, 4)
+
+
+def test_sums_that_rounding_has_made_negative_still_give_a_covariance():
+    own = np.array([[[-6.85e20, 8.1e19, -5.43e20], [8.1e19, -9.52e18, 6.5e19], [-5.43e20, 6.5e19, -4.16e20]]])
+    factors, floored = FAMILIES["full"].estimate(np.ones(1), own, np.array([3e-16, 3e-15, 8e-18]))
+    assert floored[0] and factors.whitening[0] @ factors.covariances[0] @ factors.whitening[0].T == pytest.approx(
+        np.eye(3), abs=0.01
+    )

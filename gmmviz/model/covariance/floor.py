@@ -13,8 +13,11 @@ WELL_CONDITIONED = 1e6
 
 
 def floors_of(covariances: Floats, floor: Floats) -> Floats:
-    """The floor (K, D) of each covariance, which is higher for one that is very long."""
-    return np.maximum(floor, LEAST_RELATIVE_VARIANCE * covariances.diagonal(0, 1, 2))
+    """The floor (K, D) of each covariance, which is higher for one that is very long.
+
+    With measurement errors, rounding can leave the sums of a nearly empty component with a large negative variance.
+    """
+    return np.maximum(floor, LEAST_RELATIVE_VARIANCE * np.abs(covariances.diagonal(0, 1, 2)))
 
 
 def clear_of(covariances: Floats, floor: Floats) -> Factors | None:
