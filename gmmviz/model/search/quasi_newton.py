@@ -20,8 +20,8 @@ from gmmviz.model.search.held import with_held
 MEMORY = 8
 # No weight, and no variance in any direction, may fall below this share of what it was.
 LEAST_SHARE = 0.3
-# Where the likelihood is not concave, EM's step is stretched by this factor more each time.
-GROWTH = 3.0
+# Where the likelihood is not concave, EM's step is stretched by this factor more each time, up to a limit.
+GROWTH, LONGEST = 3.0, 1e6
 TRIES, SHORTEST = 2, 1e-3
 
 
@@ -51,9 +51,9 @@ class QuasiNewton:
         now, step = np.empty((3, size)), np.empty(size)
         kernels.gradient(pair, terms, mixture.k, whitening, now)
         self._count, slope = kernels.direction(now, self._changes[0], self._changes[1:], count, step)
-        self._stretch = length = GROWTH * self._stretch if count >= 0 and not self._count else 1.0
+        self._stretch = length = min(GROWTH * self._stretch, LONGEST) if count >= 0 and not self._count else 1.0
         self.promise = abs(slope) * self.points.total * length / 2
-        for _try in range(TRIES if slope > 0 and count >= 0 else 0):
+        for _try in range(TRIES if 0 < slope < np.inf and count >= 0 else 0):
             ahead, spare = np.empty(size), np.empty(old.shape)
             while length > SHORTEST and not kernels.extrapolate(now[0], step, length, LEAST_SHARE, terms, ahead, spare):
                 length /= 2

@@ -94,12 +94,13 @@ class Run:
     def _steps_from(self, start: Mixture) -> Iterator[float]:
         """Record one step after another, and yield what each gained or was expected to, whichever is more."""
         points, method = self.points, self.method
-        if method.hard or method.variational:
+        if method.variational:
             first = self.step.iteration if self.steps else -1
             for step in islice(steps(points, start, method, tolerance=0, first_iteration=first), 1, None):
                 yield self._record(step)
         state, quasi_newton = first_state(points, start, method), QuasiNewton(points, method)
-        scoring, accelerated = can_score(points, method), points.columns <= WIDE_COLUMNS or method.family.diagonal
+        scoring = can_score(points, method)
+        accelerated = not method.hard and (points.columns <= WIDE_COLUMNS or method.family.diagonal)
         for iteration in count(self.step.iteration + 1 if self.steps else 0):
             old, longer = state, None
             plain, floored = maximise(points, old.statistics, old.mixture, method)
