@@ -111,7 +111,10 @@ class Run:
                         break
                     self.passes += 1
             promise = quasi_newton.promise if longer else 0.0
-            longer = longer or (scoring_step(points, method, old, plain) if scoring else None)
+            # Near a width of zero the steps that are built on EM's stall, short of the optimum.
+            if scoring and (not longer or longer.statistics.objective < old.statistics.objective + least_gain(points)):
+                found = filter(None, (longer, scoring_step(points, method, old, plain)))
+                longer = max(found, key=lambda each: each.statistics.objective, default=None)
             state = longer or State(plain, expect(points, plain, method), floored)
             if self.steps and state.statistics.objective < (least := least_objective(points, self.step)):
                 state = backtrack(points, method, old.mixture, state, least, from_start=False)

@@ -30,3 +30,13 @@ def test_hard_assignment_converges_where_the_errors_explain_all_the_width():
     rows = 0.9 * random.normal(size=(40, 1)) + np.repeat([[0], [20]], 20, axis=0)
     fit = gmmviz.fit(rows, 2, errors=np.full(rows.shape, 2.0), hard=True)
     assert fit.converged and fit.mixture.standard_deviations == pytest.approx(np.zeros((2, 1)), abs=1e-3)
+
+
+@pytest.mark.parametrize("seed", [1, 3])
+def test_plain_em_gains_nothing_on_a_search_in_which_widths_go_to_zero(seed):
+    random = np.random.default_rng(seed)
+    errors = random.uniform(0.2, 1.5, (40, 2))
+    rows = random.normal(size=(40, 2)) * errors + np.repeat([[0, 0], [6, 3]], 20, axis=0)
+    fit = gmmviz.fit(rows, 3, errors=errors)
+    *_, last = gmmviz.steps(rows, fit.mixture, errors=errors, tolerance=1e-10)
+    assert last.log_likelihood == pytest.approx(fit.log_likelihood, abs=1e-3)
