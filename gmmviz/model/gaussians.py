@@ -128,7 +128,7 @@ class Factors:
         matrices = self.packed_covariances, self.packed_whitening
         if len(matrices[0]) == len(self.log_det_whitening):
             matrices = matrices[0].take(places, 0), matrices[1].take(places, 0)
-        return Factors(*matrices, self.log_det_whitening[places])
+        return Factors(*matrices, self.log_det_whitening[places], self.axes)
 
     def replaced(self, places: Integers | Booleans, new: "Factors") -> "Factors":
         """These factors with `new` ones at `places`."""

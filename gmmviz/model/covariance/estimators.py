@@ -62,14 +62,7 @@ def spherical(code: str, counts: Floats, own: Floats, floor: Floats, present: Fa
 
 def own_axes(code: str, counts: Floats, own: Floats, floor: Floats, present: Factors) -> Estimate:
     """Each component keeps its principal axes, matched with the others' in order of length."""
-    widths = own.diagonal(0, 1, 2).sum(axis=0)
-    if max(listed := widths.tolist()) < LIKE_UNITS * min(listed):
-        axes = np.linalg.eigh(own)[1].mT
-    else:
-        # Eigenvectors of columns in very different units are accurate only if the widest columns come first.
-        order = widths.argsort()[::-1]
-        axes = np.linalg.eigh(own.take(order, axis=1).take(order, axis=2))[1].mT.take(order.argsort(), axis=2)
-    return _along(np.ascontiguousarray(axes), code, counts, own, floor, present)
+    return _along(np.ascontiguousarray(_principal_axes(own)), code, counts, own, floor, present)
 
 
 def own_shapes(code: str, counts: Floats, own: Floats, floor: Floats, present: Factors) -> Estimate:
@@ -106,10 +99,20 @@ def _weighted_sum(weights: Floats, matrices: Floats, total: float = 1.0) -> Floa
     return pooled
 
 
+def _principal_axes(covariances: Floats) -> Floats:
+    """Each matrix's eigenvectors (rows), the shortest first."""
+    widths = covariances.diagonal(0, 1, 2).sum(axis=0)
+    if max(listed := widths.tolist()) < LIKE_UNITS * min(listed):
+        return np.linalg.eigh(covariances)[1].mT
+    # Eigenvectors of columns in very different units are accurate only if the widest columns come first.
+    order = widths.argsort()[::-1]
+    return np.linalg.eigh(covariances.take(order, axis=1).take(order, axis=2))[1].mT.take(order.argsort(), axis=2)
+
+
 def _common_axes(factors: Factors) -> Floats:
     """The axes (rows) that the covariances share, if they do: those of their sum, weighted so as not to be round."""
     weights = np.sqrt(np.arange(2, len(factors.covariances) + 2)) / factors.covariances.trace(0, 1, 2)
-    return np.linalg.eigh(_weighted_sum(weights, factors.covariances)[0])[1].T
+    return _principal_axes(_weighted_sum(weights, factors.covariances))[0]
 
 
 def _projected(axes: Floats, covariances: Floats, floor: Floats) -> tuple[Floats, Floats, Floats]:

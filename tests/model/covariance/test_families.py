@@ -114,3 +114,13 @@ def test_names():
     assert families_for(1) == ("full", "tied") and len(families_for(2)) == 14
     with pytest.raises(InputError, match="no covariance type 'VIV'"):
         Method("VIV")
+
+
+@pytest.mark.parametrize("code", ["VVE", "EVE"])
+def test_em_goes_on_from_a_fit_with_shared_axes_in_very_different_units(code):
+    points, method = Points(IRIS * [1e-8, 1e8, 1, 1e-4]), Method(code)
+    *_, last = steps(points, from_groups(points, SPECIES, 3, method), method)
+    typed = Mixture(last.mixture.weights, last.mixture.means, last.mixture.covariances)
+    for start in (typed, last.mixture.reordered([2, 0, 1])):
+        _, after = itertools.islice(steps(points, start, method), 2)
+        assert after.log_likelihood == pytest.approx(last.log_likelihood, abs=1e-3)
