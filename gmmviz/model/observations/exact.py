@@ -11,6 +11,9 @@ from gmmviz.model.kernels import load, must_interpret
 from gmmviz.model.observations.base import Observations, Summation
 from gmmviz.model.observations.spread import Spread
 
+# Scoring takes one pass, so this many times more rows, such as a contour plot's grid, need not wait for the compiler.
+SCORED_PER_FITTED = 20
+
 
 @dataclass(frozen=True, eq=False)
 class Exact(Observations):
@@ -30,7 +33,7 @@ class Exact(Observations):
     def score(
         self, block: slice, gaussians: Gaussians, log_density: Floats, responsibilities: Floats, expected: Floats
     ) -> None:
-        if must_interpret(self.values.shape):
+        if must_interpret((len(self.values) // SCORED_PER_FITTED, self.values.shape[1])):
             plain_step().score(self.values[block], gaussians, log_density, responsibilities, expected)
         else:
             terms = _arguments(gaussians)

@@ -118,7 +118,9 @@ def test_names():
 
 @pytest.mark.parametrize("code", ["VVE", "EVE"])
 def test_em_goes_on_from_a_fit_with_shared_axes_in_very_different_units(code):
-    points, method = Points(IRIS * [1e-8, 1e8, 1, 1e-4]), Method(code)
+    random = np.random.default_rng(0)
+    rows = np.column_stack([IRIS, IRIS @ random.normal(size=(4, 4)) + random.normal(size=IRIS.shape)])
+    points, method = Points(rows * 10.0 ** np.array([-7, 6, 0, 7, -3, 3, -6, 5])), Method(code)
     *_, last = steps(points, from_groups(points, SPECIES, 3, method), method)
     typed = Mixture(last.mixture.weights, last.mixture.means, last.mixture.covariances)
     for start in (typed, last.mixture.reordered([2, 0, 1])):

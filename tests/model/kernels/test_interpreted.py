@@ -9,6 +9,7 @@ import gmmviz
 from gmmviz.data.examples import load_example
 from gmmviz.model import kernels
 from gmmviz.model.missing import expected_values
+from gmmviz.scene.layers.contours import MOST_CELLS
 
 
 @pytest.mark.parametrize(
@@ -39,3 +40,12 @@ def test_the_same_seed_gives_the_same_fit(name, options, monkeypatch):
     np.testing.assert_allclose(plain.mixture.covariances, compiled.mixture.covariances, rtol=1e-6, atol=1e-9)
     np.testing.assert_allclose(plain.predict_proba(X), posteriors, atol=1e-6)
     np.testing.assert_allclose(expected_values(X, plain.mixture), filled, rtol=1e-6)
+
+
+def test_the_largest_grid_of_contours_does_not_wait_for_the_compiler(monkeypatch):
+    nodes = np.random.default_rng(0).normal(size=((MOST_CELLS + 5) ** 2, 2))
+    mixture = gmmviz.Mixture([0.3, 0.7], [[0, 0], [2, 1]], [np.eye(2), [[2, 1], [1, 1]]])
+    compiled = mixture.score_samples(nodes)
+    monkeypatch.setattr(kernels, "_compilation", lambda name: SimpleNamespace(is_done=lambda: False))
+    monkeypatch.setattr(kernels.load("complete"), "score", None)
+    np.testing.assert_allclose(mixture.score_samples(nodes), compiled, rtol=1e-12)
