@@ -17,7 +17,8 @@ def with_held(mixture: Mixture, held: Mixture, method: Method) -> Mixture:
     if len(shaped := np.union1d(method.locked("covariance"), method.locked(SHAPE)).astype(np.intp)):
         factors = factors.replaced(shaped, held.factors.take(shaped))
     if method.locked(PROPORTION):
-        priors = held.priors
+        alike = (held.noise is None) == (mixture.noise is None)
+        priors = (held if alike else mixture.with_proportions(held.weights)).priors
     elif weighed := method.locked("weight"):
         free = method.free("weight", len(priors))
         priors[weighed], shares = held.weights[weighed], np.maximum(priors[free], 1e-300)

@@ -40,3 +40,10 @@ def test_plain_em_gains_nothing_on_a_search_in_which_widths_go_to_zero(seed):
     fit = gmmviz.fit(rows, 3, errors=errors)
     *_, last = gmmviz.steps(rows, fit.mixture, errors=errors, tolerance=1e-10)
     assert last.log_likelihood == pytest.approx(fit.log_likelihood, abs=1e-3)
+
+
+def test_locked_proportions_hold_when_the_search_adds_noise():
+    held = Mixture([0.25, 0.75], [0, 6], [1, 1])
+    fit = gmmviz.fit(held.sample(80)[0], 2, start=held, noise=True, locks=[(0, "proportion"), (1, "proportion")])
+    assert fit.mixture.weights[1] == pytest.approx(3 * fit.mixture.weights[0])
+    assert fit.mixture.priors.sum() == pytest.approx(1)
