@@ -19,8 +19,8 @@ from gmmviz.model.observations.points import Points
 from gmmviz.model.scoring import can_score, scoring_step
 from gmmviz.model.search.quasi_newton import QuasiNewton
 
-# The first steps change direction too much to learn from, and most runs are given up before longer ones would pay.
-PLAIN_STEPS = 5
+# The first steps change direction too much to learn from.
+PLAIN_STEPS = 3
 STEPS_A_ROUND = 2
 # A run is given up when its last two rounds' gains, repeated this many times, would still leave it behind.
 LOOKAHEAD = 5.0

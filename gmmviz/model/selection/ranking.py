@@ -31,6 +31,8 @@ MOST_LEADERS = 4
 SAME_OPTIMUM, ROUNDING = 0.01, 1e-6
 CATCH_UP_PASSES = 6
 LARGE_SAMPLE_ROWS = 50_000
+# Beyond this many rows × columns², passes are too costly to spend on mending a model that cannot win.
+COSTLY_PRODUCTS = 10**7
 # A fit to a sample is expected to lose half a unit of log-likelihood per parameter there. This allows six times that.
 SAMPLE_LOSS = 3.0
 # The log-likelihood per row that a brief fit may yet gain by converging.
@@ -157,15 +159,14 @@ class Ranking:
     def keep_rising(self) -> Iterator[None]:
         """Refit each sound model that fits worse than one with fewer components, which is a failure of the search."""
         leaders: dict[Method, Trial] = {}
+        costly = self.large_sample is not self.points or self.points.values.size * self.points.columns > COSTLY_PRODUCTS
         for cell in sorted(self.candidates, key=lambda cell: cell[0]):
             (k, method), candidate = cell, self.candidates[cell]
             smaller = leaders.setdefault(method, self._trials[cell])
             if candidate.flaw is None and self._trials[cell].score < smaller.score - ROUNDING:
-                if candidate.final or smaller.run.step.floored:
-                    runs, thorough = (
-                        MultiStart(self.check(method), k, self.seed),
-                        candidate.final and self.points.rows <= LEAST_ROWS,
-                    )
+                if candidate.final or smaller.run.step.floored or not costly:
+                    runs = MultiStart(self.check(method), k, self.seed)
+                    thorough = candidate.final and self.points.rows <= LEAST_ROWS
                     runs.trials = [self._trials[cell]]
                     yield from runs.match_smaller(smaller, *((2, SHORT_PASSES) if thorough else (0, CATCH_UP_PASSES)))
                     better = runs.best

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gmmviz.arrays import Bytes, Floats, Integers
-from gmmviz.model.kernels import load
+from gmmviz.model.kernels import load_or_interpret
 from gmmviz.scene.frame import Limits
 
 # A point with no neighbours is drawn about this large, so that it is seen.
@@ -28,7 +28,8 @@ class Raster:
         """`points` (n, 2) must be finite, and `shape` and `radius` are in device pixels."""
         cover, owner_of = np.zeros(shape, dtype=np.float32), np.empty(shape, dtype=np.int32)
         mapping = (float(limits.left), shape[1] / limits.width, float(limits.top), shape[0] / limits.height)
-        load("raster").stamp(points, mapping, radius, max(radius, LEAST_LONELY_RADIUS * pixel_ratio), cover, owner_of)
+        stamp = load_or_interpret("raster", 2, len(points)).stamp
+        stamp(points, mapping, radius, max(radius, LEAST_LONELY_RADIUS * pixel_ratio), cover, owner_of)
         places = np.flatnonzero(cover.ravel() > 0)
         depth, owned_by = cover.take(places), owner_of.take(places)
         owning = np.zeros(len(points), dtype=bool)
@@ -48,5 +49,6 @@ class Raster:
     def painted(self, colours: Bytes, ink: tuple[int, ...]) -> Bytes:
         """The image, given (owners, RGB)."""
         pixels = np.zeros((*self.shape, 4), dtype=np.uint8)
-        load("raster").paint(self.places, self.slots, self.opacity, self.shade, colours, ink, pixels.reshape(-1, 4))
+        paint = load_or_interpret("raster", 2, len(self.owners)).paint
+        paint(self.places, self.slots, self.opacity, self.shade, colours, ink, pixels.reshape(-1, 4))
         return pixels

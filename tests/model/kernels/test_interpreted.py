@@ -9,7 +9,10 @@ import gmmviz
 from gmmviz.data.examples import load_example
 from gmmviz.model import kernels
 from gmmviz.model.missing import expected_values
+from gmmviz.scene.colours import blend
+from gmmviz.scene.frame import Limits
 from gmmviz.scene.layers.contours import MOST_CELLS
+from gmmviz.scene.layers.raster import Raster
 
 
 @pytest.mark.parametrize(
@@ -49,3 +52,16 @@ def test_the_largest_grid_of_contours_does_not_wait_for_the_compiler(monkeypatch
     monkeypatch.setattr(kernels, "_compilation", lambda name: SimpleNamespace(is_done=lambda: False))
     monkeypatch.setattr(kernels.load("complete"), "score", None)
     np.testing.assert_allclose(mixture.score_samples(nodes), compiled, rtol=1e-12)
+
+
+def test_many_points_are_drawn_as_they_will_be(monkeypatch):
+    points = np.random.default_rng(0).normal(size=(300, 2))
+
+    def image():
+        raster = Raster.of(points, Limits(-3, 3, -3, 3), (60, 80), 1.5, 1.0)
+        shares = np.linspace([0, 1], [1, 0], len(raster.owners))
+        return raster.painted(blend(shares, ("#0072b2", "#e69f00"), "#000000"), (20, 20, 20))
+
+    compiled = image()
+    monkeypatch.setattr(kernels, "_compilation", lambda name: SimpleNamespace(is_done=lambda: False))
+    assert compiled.any() and np.abs(image() - compiled.astype(int)).max() <= 1
