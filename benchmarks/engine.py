@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +15,8 @@ from gmmviz.model.observations.points import Points
 from gmmviz.model.search.starts import make_start
 
 TARGETS = {
-    (300, 2, 3): 4, (10_000, 2, 5): 15, (100_000, 2, 8): 30, (1_000_000, 2, 8): 40,
-    (100_000, 13, 16): 12, (20_000, 41, 32): 5,
+    (300, 2, 3): 15, (10_000, 2, 5): 30, (100_000, 2, 8): 50, (1_000_000, 2, 8): 80,
+    (100_000, 13, 16): 25, (20_000, 41, 32): 8,
 }  # fmt: skip
 MEMORY = """
 import numpy as np, pathlib, time, gmmviz
@@ -34,6 +35,7 @@ def iteration(X, k, covariance="full"):
     """Seconds for one iteration through `gmmviz.steps`: the mean over the best of five stretches."""
     steps = gmmviz.steps(X, make_start(Points(X), k, Method(covariance)), covariance=covariance, tolerance=0)
     next(steps)
+    time.sleep(0.5)  # the peer's BLAS threads spin for a while after its last call, and would take a core
     stretch = 5 if X.size > 50_000 else 40
     return seconds(lambda: [next(steps) for _ in range(stretch)], 5) / stretch
 

@@ -42,7 +42,7 @@ def maximise(points: Points, statistics: Statistics, old: Mixture, method: Metho
     if empty is not None:
         floored = floored & ~empty
     mixture = old.with_priors(_priors(statistics.term_counts, old, method), means, factors)
-    return mixture, tuple(floored.nonzero()[0].tolist())
+    return mixture, tuple(floored.nonzero()[0].tolist()) if True in floored.tolist() else ()
 
 
 def constrained_covariances(

@@ -249,9 +249,13 @@ class Mixture:
 
 def seeded(seed: int, *streams: int) -> np.random.Generator:
     """A generator for this seed. Different `streams` give independent ones."""
+    require_seed(seed)
+    return np.random.default_rng([seed, *streams])
+
+
+def require_seed(seed: int) -> None:
     if not isinstance(seed, int | np.integer) or seed < 0:
         raise InputError(_("The seed must be a whole number, 0 or more, not {seed!r}.").format(seed=seed))
-    return np.random.default_rng([seed, *streams])
 
 
 def _numbers(values: ArrayLike, refusal: str) -> Floats:

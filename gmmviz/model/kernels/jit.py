@@ -137,7 +137,9 @@ class Compilation:
             compile_pending()
 
     def is_done(self) -> bool:
-        if self._awaited and time.monotonic() > self._looked + POLL and _compiling.acquire(blocking=False):
+        if not self._awaited:
+            return True
+        if time.monotonic() > self._looked + POLL and _compiling.acquire(blocking=False):
             try:
                 for dispatcher in self._awaited:
                     if dispatcher in _pending and _from_cache(dispatcher, _pending[dispatcher]):
@@ -147,6 +149,6 @@ class Compilation:
             self._looked = time.monotonic()
             if self._looked > self._begun + PATIENCE:
                 compile_pending()
-        if self._awaited and not any(dispatcher in _pending for dispatcher in self._awaited):
+        if not any(dispatcher in _pending for dispatcher in self._awaited):
             self._awaited = []
         return not self._awaited

@@ -7,7 +7,7 @@ from gmmviz.errors import InputError
 from gmmviz.language import _
 from gmmviz.model.kernels.parallel import one_blas_thread
 from gmmviz.model.method import Method
-from gmmviz.model.mixture import Mixture, seeded
+from gmmviz.model.mixture import Mixture, require_seed, seeded
 from gmmviz.model.observations.points import Points
 from gmmviz.model.observations.spread import drawn_rows, weighted_median
 from gmmviz.model.observations.statistics import weighted_moments
@@ -27,7 +27,7 @@ def make_start(points: Points, k: int, method: Method, kind: str = "k-means++", 
         message = _("There is no start {name!r}. Choose from {choices}.")
         raise InputError(message.format(name=kind, choices=", ".join(STARTS)))
     points.require_room_for(k)
-    seeded(seed)  # refuses a seed that is no number
+    require_seed(seed)
     diagonal = method.family.diagonal and points.columns > MOST_COLUMNS
     return _assemble(points, *_first_moments(points, k, kind, seed, diagonal), method)
 
