@@ -133,7 +133,7 @@ def missing(quick: bool) -> None:
         points = Points(np.where(gaps, np.nan, X))
         ours, whole = iterated(points, groups, Method()), iterated(Points(X), groups, Method())
         report(
-            f"missing, {len(points.observations.patterns.present):,} patterns",
+            f"missing, {len(np.unique(gaps, axis=0)):,} patterns",
             "complete rows",
             ours,
             whole,
@@ -159,7 +159,7 @@ def variational(quick: bool) -> None:
 
 
 def intervals(quick: bool) -> None:
-    replicates, tables = (20, 2) if quick else (199, 40)
+    replicates, tables = (20, 2) if quick else (199, 200)
     truth, X, groups = simulated(600, 2, apart=6)
 
     def resampled(rows: Floats, seed: int = 0) -> Any:
