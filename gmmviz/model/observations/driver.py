@@ -52,11 +52,10 @@ def expect(
 
 def log_likelihood(observations: Observations, weights: Floats, gaussians: Gaussians) -> float:
     """The E-step's total alone, which for exact rows is quicker."""
-    lines = len(gaussians.means[0]) + 1
+    how, lines = Summation(LOG_NEGLIGIBLE, gaussians.means, True, False), gaussians.means.shape[1] + 1
     shape = (gaussians.terms * observations.needs_sums, lines + observations.extra_lines, lines)
-    return sum(
-        _summed(observations, weights, gaussians, Summation(LOG_NEGLIGIBLE, gaussians.means, True, False), shape)[:2]
-    )
+    best, rest, _sums = _summed(observations, weights, gaussians, how, shape)
+    return best + rest
 
 
 def _summed(

@@ -50,9 +50,9 @@ class Run:
         self.points, self.method, self.passes, self._plain_steps = points, method, 1, plain_steps
         self.steps = [] if isinstance(start, Mixture) else list(start)
         self._gains = [np.inf, np.inf]  # of the last two rounds
-        self._source = self._steps_from(start if isinstance(start, Mixture) else self.step.mixture)
+        self._coming = _accelerated(points, start if isinstance(start, Mixture) else self.step, method, plain_steps)
         if not self.steps:
-            next(self._source)
+            self._take_step()
 
     @property
     def step(self) -> Step:
@@ -61,7 +61,7 @@ class Run:
     def park(self) -> None:
         """Free the earlier steps, and the last E-step's sums, which will cost a pass if the run goes on."""
         del self.steps[:-1]
-        self._source = self._steps_from(self.step.mixture)
+        self._coming = _accelerated(self.points, self.step, self.method, self._plain_steps)
 
     def advance(self, tolerance: float, most_passes: int, rival: float = -np.inf) -> Iterator[None]:
         """Go on, yielding after each step, until two rounds in a row gain less than `tolerance` in all.
@@ -75,7 +75,7 @@ class Run:
             if before + LOOKAHEAD * recent < rival:
                 return
             for _step in range(STEPS_A_ROUND):
-                changed = next(self._source) > NO_CHANGE * self.points.total
+                changed = self._take_step() > NO_CHANGE * self.points.total
                 yield
                 if not changed:
                     break
@@ -84,47 +84,55 @@ class Run:
     def converge(self, least_gain: float, most_passes: int) -> Iterator[None]:
         """Go on, yielding after each step, until one neither gains nor was expected to gain `least_gain`."""
         while self.passes < most_passes and self._gains[1] > 0:
-            if next(self._source) <= max(least_gain, NO_CHANGE * self.points.total):
+            if self._take_step() <= max(least_gain, NO_CHANGE * self.points.total):
                 self._gains = [0.0, 0.0]
             yield
 
     def has_settled(self, tolerance: float) -> bool:
         return sum(self._gains) < tolerance or self._gains[1] <= NO_CHANGE * self.points.total
 
-    def _steps_from(self, start: Mixture) -> Iterator[float]:
-        """Record one step after another, and yield what each gained or was expected to, whichever is more."""
-        points, method = self.points, self.method
-        if method.variational:
-            first = self.step.iteration if self.steps else -1
-            for step in islice(steps(points, start, method, tolerance=0, first_iteration=first), 1, None):
-                yield self._record(step)
-        state, quasi_newton = first_state(points, start, method), QuasiNewton(points, method)
-        scoring = can_score(points, method)
-        accelerated = not method.hard and (points.columns <= WIDE_COLUMNS or method.family.diagonal)
-        for iteration in count(self.step.iteration + 1 if self.steps else 0):
-            old, longer = state, None
-            plain, floored = maximise(points, old.statistics, old.mixture, method)
-            if accelerated and self.steps and iteration >= self._plain_steps - 1 and floored == old.floored:
-                for trial in quasi_newton.trials(old, plain):
-                    if trial.statistics.objective >= old.statistics.objective:
-                        longer = State(trial.mixture, trial.statistics, floored)
-                        break
-                    self.passes += 1
-            promise = quasi_newton.promise if longer else 0.0
-            # Near a width of zero the steps that are built on EM's stall, short of the optimum.
-            if scoring and (not longer or longer.statistics.objective < old.statistics.objective + least_gain(points)):
-                found = filter(None, (longer, scoring_step(points, method, old, plain)))
-                longer = max(found, key=lambda each: each.statistics.objective, default=None)
-            state = longer or State(plain, expect(points, plain, method), floored)
-            if self.steps and state.statistics.objective < (least := least_objective(points, self.step)):
-                state = backtrack(points, method, old.mixture, state, least, from_start=False)
-            del old
-            yield max(self._record(step_of(points, method, iteration, state)), promise)
-
-    def _record(self, step: Step) -> float:
+    def _take_step(self) -> float:
+        """Returns what the step gained or was expected to, whichever is more."""
+        step, passes, promise = next(self._coming)
         gain = abs(step.objective - self.step.objective) if self.steps else np.inf
-        self.passes += 1
+        self.passes += passes
         if step.mixture.factors.packed_covariances.size > MOST_NUMBERS_A_STEP:
             self.steps.clear()
         self.steps.append(step)
-        return gain
+        return max(gain, promise)
+
+
+def _accelerated(
+    points: Points, start: Mixture | Step, method: Method, plain_steps: int
+) -> Iterator[tuple[Step, int, float]]:
+    """The steps after `start`, each with the passes that it took and what it was expected to gain.
+
+    This must not refer to its `Run`, or the rows of every replicate would stay in memory until Python next collects.
+    """
+    mixture, step = (start, None) if isinstance(start, Mixture) else (start.mixture, start)
+    first = step.iteration + 1 if step else 0
+    if method.variational:
+        for each in islice(steps(points, mixture, method, tolerance=0, first_iteration=first - 1), 1, None):
+            yield each, 1, 0.0
+    state, quasi_newton = first_state(points, mixture, method), QuasiNewton(points, method)
+    scoring = can_score(points, method)
+    accelerates = not method.hard and (points.columns <= WIDE_COLUMNS or method.family.diagonal)
+    for iteration in count(first):
+        old, longer, passes = state, None, 1
+        plain, floored = maximise(points, old.statistics, old.mixture, method)
+        if accelerates and step and iteration >= plain_steps - 1 and floored == old.floored:
+            for trial in quasi_newton.trials(old, plain):
+                if trial.statistics.objective >= old.statistics.objective:
+                    longer = State(trial.mixture, trial.statistics, floored)
+                    break
+                passes += 1
+        promise = quasi_newton.promise if longer else 0.0
+        # Near a width of zero the steps that are built on EM's stall, short of the optimum.
+        if scoring and (not longer or longer.statistics.objective < old.statistics.objective + least_gain(points)):
+            found = filter(None, (longer, scoring_step(points, method, old, plain)))
+            longer = max(found, key=lambda each: each.statistics.objective, default=None)
+        state = longer or State(plain, expect(points, plain, method), floored)
+        if step and state.statistics.objective < (least := least_objective(points, step)):
+            state = backtrack(points, method, old.mixture, state, least, from_start=False)
+        del old
+        yield (step := step_of(points, method, iteration, state)), passes, promise

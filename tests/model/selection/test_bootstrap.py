@@ -1,3 +1,4 @@
+import gc
 from collections import deque
 
 import numpy as np
@@ -141,3 +142,18 @@ def test_with_millions_of_overlapping_rows_the_fit_and_its_errors_are_the_asympt
     replicates = last(bootstrap(points, fit, Method(), 200)).replicates
     spread = np.std([[each.weights[0], *each.means[:, 0]] for each in replicates], axis=0)
     np.testing.assert_allclose(spread, errors, rtol=0.15)
+
+
+def test_a_replicates_rows_are_freed_without_the_garbage_collector():
+    def tables():
+        return sum(type(each) is Points for each in gc.get_objects())
+
+    points = Points(TRUTH.sample(200)[0])
+    gc.disable()
+    try:
+        before = tables()
+        resampled(points, 20)
+        last(ratio_test(points, 1, Method(), 3))
+        assert tables() <= before
+    finally:
+        gc.enable()
