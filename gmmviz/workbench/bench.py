@@ -108,7 +108,10 @@ class Bench:
         self.focus = replace(self.focus, **changes)
 
     def apply(self, change: Change) -> None:
-        """Do what a view on the stage has asked for."""
+        """Do what a view on the stage has asked for. Its picture may be of data that has since been replaced."""
+        asked = change.start or (change.sample and change.sample[0])
+        if asked and asked.columns != len(self.document.data.outputs):
+            return
         self.set_view(options={**self.document.view.options, **change.options})
         if change.start is not None or change.method is not None:
             self.pause()

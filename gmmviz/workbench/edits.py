@@ -10,6 +10,7 @@ from gmmviz.model.em import Step
 from gmmviz.model.groups.grouping import Grouping
 from gmmviz.model.method import Method
 from gmmviz.model.mixture import Mixture
+from gmmviz.model.observations.rows import require_columns
 from gmmviz.scene.scene import View
 from gmmviz.scene.viewport import BLANK
 from gmmviz.workbench.dataset import Dataset
@@ -39,6 +40,8 @@ def opened(document: Document, data: Dataset, k: int | None = None) -> Document:
 
 def with_run(document: Document, run: Run | None, half: int = 0) -> Document:
     """Show another run. The old one is kept as a branch if it went past its start."""
+    if run and run.start:  # a document with a model of other columns could be neither drawn nor opened again
+        require_columns(np.empty((0, len(document.data.outputs))), run.start.columns)
     old, branches, by_class = document.run, document.branches, document.class_of is not None
     if old is not None and (document.index or len(old.steps) > 2) and not by_class:
         branches = (*branches, old)

@@ -336,7 +336,8 @@ def test_random_use_never_fails_loses_work_or_shows_a_stale_frame(launch, tmp_pa
         soak.user.qtbot.wait(soak.chance.choice((0, 1, 1, 8)))
         soak.answer_dialogs()
         drawn.update(name for name, frame in soak.user.bench.picture.frames.items() if not is_message(frame))
-        documents[soak.user.document] = soak.user
+        documents[document := soak.user.document] = soak.user
+        assert document.mixture is None or document.mixture.columns == len(document.data.outputs)
         assert not [record for record in caplog.records if record.exc_info]
     print(drawn)
     assert ACTIONS < 10_000 or drawn.keys() == VIEWS.keys()

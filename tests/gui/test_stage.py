@@ -142,3 +142,12 @@ def test_the_window_and_plot_agree_on_what_has_collapsed_beside_a_constant_colum
     assert (
         texts(user.canvas).count("collapsed") == plotted.count("collapsed") == user.status.count("collapsed") == marks
     )
+
+
+def test_a_click_on_the_picture_of_replaced_data_changes_nothing(user):
+    old = user.choose("example_faithful").document.mixture
+    before = user.choose("example_galaxies").document
+    for change in (Change(start=old, run=True), Change(sample=(old, 100), run=True)):
+        user.bench.apply(change)
+        assert user.wait().document is before
+    assert not user.bench.edit("Move", edits.with_mixture, old) and user.document is before
