@@ -78,7 +78,7 @@ def test_a_recorded_page_comes_back_as_it_was(tmp_path, text, recipe):
         ("setup = { points = [[1, 2], [3]] }", "faulty"),
         ("setup = { k = 50 }", "50"),
         ("setup = { sample = 1000000000 }", "“sample” cannot be"),
-        (f"setup = {{ {MODEL} }}", "as many columns"),
+        (f"setup = {{ {MODEL} }}", "model has 2 columns"),
         ("setup = { model = { weights = [2], means = [0], covariances = [1] } }", "weights"),
         ('setup = { method = { locks = [[5, "mean"]] } }', "lock"),
         ("setup = { view = { limits = [0, nan, 0, 1] } }", "“limits” cannot be"),

@@ -41,7 +41,7 @@ class Grid:
     def survey(self) -> Iterator[Cell | None]:
         """A brief fit in every cell. A cell is yielded once it has its fit."""
         methods = sorted(self.methods, key=self._richness)
-        best_k = self.ks[-1]
+        best_k = max(self.ks, default=0)  # a fold of a tiny table may have room for none
         for k in self.ks:
             past = self.prune and k >= best_k + PAST
             leader = self._leaders(k - 1)[0] if k - 1 in self.ks else None

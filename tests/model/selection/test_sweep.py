@@ -201,3 +201,8 @@ def test_models_refined_on_a_sample_still_have_their_true_bic_and_the_simplest_t
     for each in result.candidates:
         penalty = each.method.n_parameters(each.k, 2) * np.log(len(X))
         assert each.scores["bic"] == pytest.approx(penalty - 2 * each.optimum.step.mixture.score_samples(X).sum())
+
+
+@pytest.mark.parametrize(("X", "ks"), [([[0.0, 1], [2, 5], [7, 3]], [3]), ([[0.0, 1], [2, 5]], [1, 2])])
+def test_a_model_that_a_fold_has_too_few_rows_for_has_no_held_out_score(X, ks):
+    assert [each.scores["held-out"] for each in swept(X, ks, criterion="held-out").candidates] == [np.inf] * len(ks)
