@@ -151,3 +151,11 @@ def test_a_click_on_the_picture_of_replaced_data_changes_nothing(user):
         user.bench.apply(change)
         assert user.wait().document is before
     assert not user.bench.edit("Move", edits.with_mixture, old) and user.document is before
+
+
+def test_closing_both_views_in_quick_succession_leaves_one(user):
+    user.choose("example_faithful").bench.set_view(stage=("data", "bound"))
+    closer = user.wait().window.findChild(QToolButton, "close_data")
+    user.bench.set_view(stage=("data",))
+    closer.click()
+    assert user.wait().document.view.stage == ("data",)

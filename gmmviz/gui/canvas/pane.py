@@ -105,7 +105,8 @@ class Header(QWidget):
         self._grid.addWidget(self._controls, 2, 0, 1, 3)
 
     def _set_stage(self, stage: tuple[str, ...]) -> None:
-        self._attempt(lambda: self._bench.set_view(stage=stage))
+        if stage:  # the last view's × stays for a moment after the other has closed
+            self._attempt(lambda: self._bench.set_view(stage=stage))
 
     def _leave_stage(self) -> None:
         self._set_stage(tuple(view for view in self._bench.document.view.stage if view != self._view))
