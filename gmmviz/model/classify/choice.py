@@ -16,13 +16,13 @@ from gmmviz.model.kernels.parallel import map_blocks, one_blas_thread, thread_co
 from gmmviz.model.method import Method
 from gmmviz.model.mixture import Mixture, seeded
 from gmmviz.model.observations.points import Points
+from gmmviz.model.search.best_fit import SECONDS_BETWEEN_SNAPSHOTS
 from gmmviz.model.search.starts import from_groups, make_start
 
 Result = TypeVar("Result")
 # A long computation: it yields the fraction that is done, and returns its result.
 Work = Generator[float, None, Result]
 
-SECONDS_A_TURN = 0.05
 # With fewer cells in a class its work is mostly Python's own, which threads would only slow.
 LEAST_SHARED_CELLS = 20_000
 FOLDS = 3
@@ -67,7 +67,7 @@ def together(works: Sequence[Work[Result]], rows: Labelled) -> Work[list[Result]
     done, results = [0.0] * len(works), dict[int, Result]()
 
     def go_on(at: int) -> None:
-        pause = time.monotonic() + SECONDS_A_TURN
+        pause = time.monotonic() + SECONDS_BETWEEN_SNAPSHOTS
         try:
             while time.monotonic() < pause:
                 done[at] = next(works[at])

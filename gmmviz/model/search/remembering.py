@@ -10,10 +10,12 @@ from gmmviz.model.observations.points import Points
 Result = TypeVar("Result")
 
 # In more columns than this, a start's covariances are too large to keep.
-MOST_COLUMNS = 32
+MOST_REMEMBERED_COLUMNS = 32
 
 
-def remembered(make: Callable[..., Result], most: int = 100, most_columns: int = MOST_COLUMNS) -> Callable[..., Result]:
+def remembered(
+    make: Callable[..., Result], most: int = 100, most_columns: int = MOST_REMEMBERED_COLUMNS
+) -> Callable[..., Result]:
     """Keep the `most` latest results of `make(points, ...)` while the points last. None may refer to the points."""
     tables: WeakKeyDictionary[Points, dict[Any, Result]] = WeakKeyDictionary()
 

@@ -11,7 +11,7 @@ from gmmviz.model.mixture import Mixture, require_seed, seeded
 from gmmviz.model.observations.points import Points
 from gmmviz.model.observations.spread import drawn_rows, weighted_median
 from gmmviz.model.observations.statistics import weighted_moments
-from gmmviz.model.search.remembering import MOST_COLUMNS, remembered
+from gmmviz.model.search.remembering import MOST_REMEMBERED_COLUMNS, remembered
 from gmmviz.model.variations.noise import noise_for
 
 STARTS = ("k-means++", "k-means", "random points")
@@ -28,7 +28,7 @@ def make_start(points: Points, k: int, method: Method, kind: str = "k-means++", 
         raise InputError(message.format(name=kind, choices=", ".join(STARTS)))
     points.require_room_for(k)
     require_seed(seed)
-    diagonal = method.family.diagonal and points.columns > MOST_COLUMNS
+    diagonal = method.family.diagonal and points.columns > MOST_REMEMBERED_COLUMNS
     return _assemble(points, *_first_moments(points, k, kind, seed, diagonal), method)
 
 

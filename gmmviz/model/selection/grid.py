@@ -18,7 +18,7 @@ BASE_FAMILIES = ("diag", "tied", "full")
 # By this many components past the best K so far, the base families try fewer starts and other families take one step.
 PAST = 3
 # A brief fit whose covariances hold more numbers than this keeps only its last step, to save memory.
-MOST_NUMBERS_A_STEP = 10_000
+MOST_NUMBERS_A_BRIEF_FIT = 10_000
 
 
 class Grid:
@@ -57,9 +57,9 @@ class Grid:
                     yield from runs.short_runs(self._nearest(runs)[-1:], passes=0)
                 else:
                     yield from runs.short_runs(self._nearest(runs), self._to_win(runs))
-                if k > 1 and k * self.points.columns**2 > MOST_NUMBERS_A_STEP:
+                if k > 1 and k * self.points.columns**2 > MOST_NUMBERS_A_BRIEF_FIT:
                     del runs.trials[1:]
-                    runs.best.save_memory(MOST_NUMBERS_A_STEP)
+                    runs.best.save_memory(MOST_NUMBERS_A_BRIEF_FIT)
                 if not runs.best.diagnosis.flaw and _bic(runs) < self._lowest_bic:
                     self._lowest_bic, best_k = _bic(runs), k
                 yield k, method

@@ -24,8 +24,7 @@ Cell = tuple[int, Method]
 
 # Kass and Raftery (1995) call a larger difference in BIC very strong evidence. Every model within it is finished.
 CONTENDING = 10.0
-# A search gains more where the components have more parameters of their own, so
-# this many leaders are finished from farther behind.
+# A search gains more where components have more parameters, so this many leaders are finished from farther behind.
 MOST_LEADERS = 4
 # Differences in log-likelihood: below the first two runs are at one optimum, and below the second is rounding error.
 SAME_OPTIMUM, ROUNDING = 0.01, 1e-6
@@ -84,11 +83,7 @@ class Ranking:
 
     @property
     def best(self) -> Cell:
-        best = min(
-            self.candidates.values(),
-            key=lambda each: (each.flaw is not None, each.scores[self.criterion] + each.surcharge),
-        )
-        return best.k, best.method
+        return min(self.candidates, key=lambda cell: (self.candidates[cell].flaw is not None, self.adjusted(cell)))
 
     def listed(self, cells: Iterable[Cell]) -> tuple[Candidate, ...]:
         """The candidates in this order. One that is ahead of the best only by its surcharge is marked as flawed."""
